@@ -1,0 +1,20 @@
+//! The limits that bound the cost of compiling a contract and of judging an object.
+
+/// Entries in a contract's `fields`, and again in its `deletion`.
+pub const MAX_ENTRIES: usize = 128;
+/// Items in an entry's `validations`, and again in its `except`.
+pub const MAX_RULES_PER_ENTRY: usize = 32;
+/// Targets of one contract.
+pub const MAX_TARGETS: usize = 32;
+/// Steps in a path.
+pub const MAX_PATH_STEPS: usize = 32;
+/// Bytes in an expression.
+pub const MAX_EXPRESSION_BYTES: usize = 4096;
+/// Levels of nesting in an expression.
+pub const MAX_EXPRESSION_DEPTH: usize = 48;
+/// Evaluation steps for one run of one expression.
+pub const MAX_EXPRESSION_STEPS: u64 = 1_000_000;
+/// Evaluation steps for one pass of a contract over one object.
+pub const MAX_OBJECT_STEPS: u64 = 5_000_000;
+/// Levels of nesting in the JSON that a contract reads.
+pub const MAX_JSON_DEPTH: usize = 120;

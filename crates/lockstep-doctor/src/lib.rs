@@ -1,0 +1,1 @@
+//! Finds objects that admission rules have wedged, by server-side dry runs.

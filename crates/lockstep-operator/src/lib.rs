@@ -1,0 +1,1 @@
+//! Reconciles field contracts: registration, records, reports, certificates and leadership.

@@ -1,0 +1,1 @@
+//! Serves field contracts as admission webhooks.
