@@ -1,1 +1,24 @@
 //! Reads the files that users give: the one place that turns bytes into documents.
+//!
+//! YAML is read as kubectl reads it, so that a verdict here is the verdict on what kubectl would send.
+#![allow(dead_code, unused_imports)]
+
+mod contracts;
+mod diagnostic;
+mod document;
+mod files;
+mod objects;
+mod parse;
+mod scalar;
+mod source;
+mod terminal;
+mod tree;
+
+pub use contracts::{Param, compile, contracts_in, load_contracts, override_params, read_contracts};
+pub use diagnostic::{Diagnostic, Diagnostics};
+pub use document::Document;
+pub use files::{files, name_of, read};
+pub use objects::{check_is_object, objects_in, read_objects};
+pub use parse::parse;
+pub use source::Position;
+pub use terminal::{printable, printable_json};

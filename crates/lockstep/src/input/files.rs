@@ -1,0 +1,89 @@
+//! Finds and reads files, folders and standard input.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, Result, ensure};
+use walkdir::WalkDir;
+
+use super::diagnostic::Diagnostic;
+use super::document::Document;
+use super::parse::parse;
+use super::source::Source;
+
+const MAX_FILE_BYTES: u64 = 64 << 20;
+const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+
+/// The documents of a file, of the files in a folder, or of standard input (`-`), without the empty ones.
+pub fn read(path: &Path) -> Result<Vec<Document>> {
+    let mut documents = Vec::new();
+    for file in files(path)? {
+        let name = name_of(&file);
+        let bytes = if file == Path::new("-") {
+            read_standard_input()
+        } else {
+            File::open(&file).map_err(Into::into).and_then(read_limited)
+        };
+        let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
+        documents.extend(parse(&name, decode(&name, &bytes)?)?);
+    }
+    Ok(documents)
+}
+
+/// The YAML and JSON files at any depth under a folder, sorted, without hidden ones. Any other path stands for itself.
+pub fn files(path: &Path) -> Result<Vec<PathBuf>> {
+    if path == Path::new("-") || !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let mut found = Vec::new();
+    let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+    for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.path())) {
+        let entry = match entry {
+            Ok(entry) => entry,
+            // Editors leave dangling links such as `.#contract.yaml`, which fail before the filter sees them.
+            Err(error) if error.depth() > 0 && error.path().is_some_and(is_hidden) => continue,
+            Err(error) => anyhow::bail!("cannot read {}: {error}", path.display()),
+        };
+        let extension = entry.path().extension().unwrap_or_default();
+        if entry.file_type().is_file() && EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) {
+            found.push(entry.into_path());
+        }
+    }
+    ensure!(!found.is_empty(), "{} has no .yaml, .yml or .json file", path.display());
+    Ok(found)
+}
+
+/// What messages call a path.
+pub fn name_of(path: &Path) -> String {
+    if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
+fn read_standard_input() -> Result<Vec<u8>> {
+    static TAKEN: AtomicBool = AtomicBool::new(false);
+    ensure!(!TAKEN.swap(true, Ordering::Relaxed), "`-` can be given only once");
+    read_limited(io::stdin().lock())
+}
+
+fn read_limited(reader: impl Read) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "it is larger than {} MiB; split it", MAX_FILE_BYTES >> 20);
+    Ok(bytes)
+}
+
+fn decode(name: &str, bytes: &[u8]) -> Result<String, Diagnostic> {
+    let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
+    if malformed {
+        let at = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+        let message = format!("this is not valid {}", encoding.name());
+        let source = Source::new(name, text.into_owned());
+        return Err(Diagnostic::new(&source, at..at, message).with_fix("save the file as UTF-8"));
+    }
+    Ok(text.into_owned())
+}
