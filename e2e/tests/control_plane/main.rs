@@ -1,0 +1,3 @@
+//! The operator against a real API server, driven with kubectl.
+
+mod harness;
