@@ -7,7 +7,7 @@ usage() {
 Usage: scripts/tools.sh [TOOL...]
 
 Tools: etcd kube-apiserver kube-controller-manager kubectl (these four by default)
-       prometheus promtool opa shellcheck actionlint kind helm
+       kube-scheduler kubelet kube-proxy prometheus promtool opa shellcheck actionlint kind helm
 
   K8S_VERSION            Kubernetes version (default 1.34.3; 1.30.3 is the oldest tested)
   LOCKSTEP_TOOLS         where the tools go (default .tools in the repository)
@@ -40,14 +40,18 @@ case $source in
   *) die "LOCKSTEP_TOOLS_SOURCE must be conda or release, not '$source'" ;;
 esac
 
-# Sets `package` (the conda-forge name), `version`, `url`, and either `sums` (a URL) or `sha256` for a tool.
+# Sets a tool's `from`, `package` (the conda-forge name), `version`, `url`, and either `sums` (a URL) or `sha256`.
 describe() {
   local base
-  sums='' sha256=''
+  from=$source sums='' sha256=''
   case $1 in
-    kube-apiserver | kube-controller-manager | kubectl)
-      package=kubernetes-server version=$k8s
-      [[ $1 != kubectl ]] || package=kubernetes-client
+    kube-apiserver | kube-controller-manager | kube-scheduler | kubelet | kube-proxy | kubectl)
+      case $1 in
+        kubectl) package=kubernetes-client ;;
+        kubelet | kube-proxy) package=kubernetes-node ;;
+        *) package=kubernetes-server ;;
+      esac
+      version=$k8s
       url=https://dl.k8s.io/release/v$version/bin/linux/$arch/$1 sums=$url.sha256
       ;;
     etcd)
@@ -57,6 +61,11 @@ describe() {
     prometheus | promtool)
       package=prometheus version=2.34.0 base=https://github.com/prometheus/prometheus/releases/download/v$version
       url=$base/prometheus-$version.linux-$arch.tar.gz sums=$base/sha256sums.txt
+      # conda-forge's package leaves promtool out.
+      if [[ $1 == promtool && $from == conda ]]; then
+        from=release
+        if command -v apt-get >/dev/null; then from=apt version=apt; fi
+      fi
       ;;
     opa)
       package=opa version=1.17.0
@@ -88,10 +97,10 @@ describe() {
 }
 
 download() {
-  local from=$1
-  [[ -z ${LOCKSTEP_TOOLS_MIRROR:-} ]] || from=${LOCKSTEP_TOOLS_MIRROR%/}/${from#https://}
-  curl --fail --silent --show-error --location --retry 3 --connect-timeout 20 --output "$2" "$from" ||
-    die "cannot download $from"
+  local address=$1
+  [[ -z ${LOCKSTEP_TOOLS_MIRROR:-} ]] || address=${LOCKSTEP_TOOLS_MIRROR%/}/${address#https://}
+  curl --fail --silent --show-error --location --retry 3 --connect-timeout 20 --output "$2" "$address" ||
+    die "cannot download $address"
 }
 
 from_release() {
@@ -119,6 +128,17 @@ from_release() {
   fi
   chmod +x "$program"
   mv "$program" "$prefix/bin/$tool"
+}
+
+# Unpacks the distribution's package, which apt verifies. Newer distributions give the tool a package of its own.
+from_apt() {
+  local tool=$1 prefix=$2
+  rm -rf "$work"
+  mkdir -p "$work" "$prefix/bin"
+  (cd "$work" && { apt-get download "$tool" 2>/dev/null || apt-get download "$package"; } >&2) ||
+    die "apt-get could not download $tool; run apt-get update, or set LOCKSTEP_TOOLS_SOURCE=release"
+  dpkg-deb --extract "$work"/*.deb "$work/unpacked"
+  mv "$work/unpacked/usr/bin/$tool" "$prefix/bin/$tool"
 }
 
 from_conda() {
@@ -154,10 +174,10 @@ for tool; do
   exec 9>"$root/lock"
   flock 9
   if ! installed "$tool"; then
-    prefix=$source/$package-$version
-    if [[ $source == conda || ! -x $root/$prefix/bin/$tool ]]; then
-      echo "Fetching $tool $version ($source)" >&2
-      "from_$source" "$tool" "$root/$prefix"
+    prefix=$from/$package-$version
+    if [[ $from == conda || ! -x $root/$prefix/bin/$tool ]]; then
+      echo "Fetching $tool ($from)" >&2
+      "from_$from" "$tool" "$root/$prefix"
     fi
     ln -sfn "../../$prefix/bin/$tool" "$bin/$tool"
   fi
