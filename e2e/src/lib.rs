@@ -35,6 +35,7 @@ mod net;
 mod operator;
 mod pki;
 mod process;
+pub mod stories;
 mod wait;
 
 pub use answer::Answer;

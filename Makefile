@@ -1,0 +1,57 @@
+# `make` lists the targets. docs/development.md describes them.
+
+SHELL := bash
+.SHELLFLAGS := -eu -o pipefail -c
+.DEFAULT_GOAL := help
+.NOTPARALLEL:
+
+# Goes before a command that needs pinned tools: $(call with,TOOL...) COMMAND
+with = tools=$$(scripts/tools.sh $(1)); PATH="$$tools:$$PATH"
+
+# Every command selects the whole workspace, so that all share one build of the dependencies.
+WORKSPACE := --locked --workspace
+SCRIPTS = .ci/run $(shell find . \( -name '.?*' -o -name target \) -prune -o -name '*.sh' -print)
+E2E_SUITES = $(filter-out cluster,$(notdir $(wildcard e2e/tests/*)))
+PLAYGROUND = $(or $(CARGO_TARGET_DIR),target)/debug/playground
+LOCKSTEP_UPSTREAM ?= $(wildcard ../shared/upstream)
+
+.PHONY: help build tools demo dev test lint test-rust test-e2e test-upstream test-alerts
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build target/debug/lockstep
+	cargo build $(WORKSPACE)
+
+tools: ## Fetch etcd, kube-apiserver, kube-controller-manager and kubectl into .tools
+	@scripts/tools.sh >/dev/null
+
+demo: tools build ## Play the stories on a real control plane, then clean up
+	@$(PLAYGROUND) demo
+
+dev: tools build ## Run a control plane and the operator until Ctrl-C
+	@$(PLAYGROUND) dev
+
+test: lint test-alerts test-rust test-upstream ## Run every check that needs no root
+
+lint: ## Run rustfmt, clippy, shellcheck and actionlint
+	cargo fmt --all --check
+	cargo clippy $(WORKSPACE) --all-targets -- -D warnings
+	$(call with,shellcheck) shellcheck --external-sources $(SCRIPTS)
+	$(call with,actionlint shellcheck) actionlint .github/workflows/*
+
+test-rust: tools ## Run the unit, property, documentation and end-to-end tests
+	cargo test $(WORKSPACE) --no-fail-fast
+
+test-e2e: tools ## Run only the tests that start a control plane (K8S_VERSION=1.30.3 for the oldest)
+	cargo test $(WORKSPACE) --no-fail-fast $(addprefix --test=,$(E2E_SUITES))
+
+test-upstream: tools ## Run the stories and samples on the real CRDs in LOCKSTEP_UPSTREAM
+ifeq ($(LOCKSTEP_UPSTREAM),)
+	@echo "SKIPPED: the tests on the real CRDs and samples, because LOCKSTEP_UPSTREAM is not set."
+else
+	LOCKSTEP_UPSTREAM="$(abspath $(LOCKSTEP_UPSTREAM))" cargo test $(WORKSPACE) --test=control_plane -- --ignored upstream::
+endif
+
+test-alerts: ## Check the alert rules with promtool
+	$(call with,promtool) scripts/test-alerts.sh

@@ -1,0 +1,61 @@
+# Without the Prometheus Operator, `sed '1,/^spec:/d' rules.yaml` gives a plain rule file, so keep `spec` last.
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: lockstep
+  namespace: lockstep-system
+spec:
+  groups:
+  - name: lockstep
+    rules:
+    # `absent` also covers replicas that are gone from service discovery.
+    - alert: LockstepNoReplicaUp
+      expr: absent(up{job="lockstep"} == 1)
+      for: 2m
+      labels:
+        severity: critical
+      annotations:
+        summary: No Lockstep replica is up.
+        description: >-
+          Writes that a Deny contract guards are being refused, and deletion protection is off.
+          Check `kubectl -n lockstep-system get pods`.
+
+    # Every replica mirrors the stored status, and one that has lost the API server may lag.
+    - alert: LockstepContractNotReady
+      expr: min by (contract) (lockstep_contract_ready) == 0
+      for: 10m
+      labels:
+        severity: warning
+      annotations:
+        summary: A FieldContract is not in force.
+        description: >-
+          {{ $labels.contract }} has not been Ready for 10 minutes.
+          `kubectl describe fieldcontract {{ $labels.contract }}` gives the reason.
+
+    # More than one refusal in ten seconds, and more than three times the rate of the hour before.
+    - alert: LockstepRejectionSpike
+      expr: |-
+        sum by (contract) (rate(lockstep_rejections_total[5m])) > 0.1
+        unless
+        sum by (contract) (rate(lockstep_rejections_total[5m]))
+          <= 3 * sum by (contract) (rate(lockstep_rejections_total[1h] offset 15m))
+      for: 5m
+      labels:
+        severity: warning
+      annotations:
+        summary: A FieldContract is refusing far more writes than usual.
+        description: >-
+          {{ $labels.contract }} finds {{ $value | printf "%.1f" }} violations a second.
+          A controller may be retrying a refused write; the operator logs each refusal.
+
+    # Lockstep and cert-manager both renew much earlier, so this means that renewal is failing.
+    - alert: LockstepCertificateNearExpiry
+      expr: min((lockstep_certificate_expiry_timestamp_seconds > 0) - time()) < 14 * 24 * 3600
+      for: 15m
+      labels:
+        severity: critical
+      annotations:
+        summary: Lockstep's serving certificate has less than 14 days left.
+        description: >-
+          Once it expires, the API server cannot call the webhooks and guarded writes are refused.
+          Check the operator's log, or cert-manager if that issues the certificate.
