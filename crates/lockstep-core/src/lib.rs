@@ -14,7 +14,7 @@ pub mod spec;
 pub use contract::{Contract, admit};
 pub use fault::{Fault, Faults};
 pub use outcome::{Admission, Audit, Explanation, Mutation, Reason, RecordWrite, Rule, Verdict, Violation};
-pub use projection::{JsonError, Projection};
+pub use projection::{JsonError, JsonReader, Projection};
 pub use request::{Operation, Request};
 
 /// The `apiVersion` of a FieldContract.

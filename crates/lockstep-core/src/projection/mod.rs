@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-pub use parse::JsonError;
+pub use parse::{JsonError, JsonReader};
 
 /// A tree of the paths to keep. The default keeps nothing but the root's type.
 ///
