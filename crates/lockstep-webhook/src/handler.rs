@@ -1,0 +1,88 @@
+//! Turns an HTTP request into a response, whatever goes wrong on the way.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use bytes::Bytes;
+use futures::FutureExt;
+use http::header::{ALLOW, CONNECTION, CONTENT_TYPE};
+use http::{HeaderValue, Method, Request, Response};
+use http_body_util::Full;
+use hyper::body::Incoming;
+use lockstep_core::hosting::{Cluster, Route};
+
+use crate::Limits;
+use crate::admission::{Reply, Webhooks};
+use crate::body::BodyReader;
+use crate::failure::Failure;
+use crate::metrics::{Metrics, Outcome};
+
+/// What all connections share.
+pub(crate) struct Handler<C> {
+    bodies: BodyReader,
+    webhooks: Webhooks<C>,
+    metrics: Arc<Metrics>,
+    draining: AtomicBool,
+}
+
+impl<C: Cluster> Handler<C> {
+    pub(crate) fn new(cluster: Arc<C>, metrics: Arc<Metrics>, limits: Limits) -> Self {
+        let webhooks = Webhooks::new(cluster, metrics.clone());
+        Self { bodies: BodyReader::new(limits), webhooks, metrics, draining: AtomicBool::new(false) }
+    }
+
+    /// Makes each response from now on its connection's last.
+    pub(crate) fn start_draining(&self) {
+        self.draining.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) async fn respond(&self, request: Request<Incoming>) -> Response<Full<Bytes>> {
+        let (head, body) = request.into_parts();
+        let answer = match Route::parse(head.uri.path()) {
+            None => Err(Failure::NoRoute),
+            Some(_) if head.method != Method::POST => Err(Failure::Method),
+            Some(route) => self.review(route, body).await,
+        };
+        // After a failure some of the body may be unread, so the connection is of no further use.
+        let last = answer.is_err() || self.draining.load(Ordering::Relaxed);
+        let mut response = match answer {
+            Ok(reply) => response(reply.json, "application/json"),
+            Err(failure) => failure_response(&failure),
+        };
+        if last {
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        response
+    }
+
+    async fn review(&self, route: Route<'_>, body: Incoming) -> Result<Reply, Failure> {
+        let started = Instant::now();
+        let work = async { self.webhooks.answer(route, self.bodies.read(body).await?).await };
+        let answer = AssertUnwindSafe(work).catch_unwind().await.unwrap_or(Err(Failure::Panicked));
+        match &answer {
+            Ok(reply) => self.metrics.count_call(route, Some(reply.operation), reply.outcome, started.elapsed()),
+            Err(failure) => {
+                self.metrics.count_call(route, None, Outcome::Error, started.elapsed());
+                tracing::warn!(path = %route, status = failure.status().as_u16(), error = %failure, "review failed");
+            }
+        }
+        answer
+    }
+}
+
+fn response(body: Vec<u8>, content_type: &'static str) -> Response<Full<Bytes>> {
+    let mut response = Response::new(Full::from(body));
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+    response
+}
+
+fn failure_response(failure: &Failure) -> Response<Full<Bytes>> {
+    let mut response = response(format!("{failure}\n").into_bytes(), "text/plain; charset=utf-8");
+    *response.status_mut() = failure.status();
+    if matches!(failure, Failure::Method) {
+        response.headers_mut().insert(ALLOW, HeaderValue::from_static("POST"));
+    }
+    response
+}

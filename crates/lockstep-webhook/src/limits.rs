@@ -1,0 +1,54 @@
+//! What bounds the time and memory that clients can take.
+
+use std::time::Duration;
+
+pub(crate) const KIB: usize = 1024;
+pub(crate) const MIB: usize = 1024 * KIB;
+
+/// The largest review: two objects of the API server's 3 MiB, and room to spare.
+pub(crate) const MAX_BODY_BYTES: usize = 8 * MIB;
+/// The memory that the parsed fields of one review may take.
+pub(crate) const MAX_PARSED_BYTES: usize = 64 * MIB;
+/// The size of a connection's read buffers, and so the most that a request's headers may take.
+pub(crate) const BUFFER_BYTES: usize = 32 * KIB;
+
+/// The limits on connections. The defaults suit an API server.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Open connections. One more replaces the one that has been silent longest, or else is closed at once.
+    pub connections: usize,
+    /// How long a connection must have gone without a request before another may replace it.
+    pub evictable_after: Duration,
+    /// Time for the TLS handshake.
+    pub handshake: Duration,
+    /// Time from a request's first byte to the end of its headers.
+    pub headers: Duration,
+    /// Time for a request's body.
+    pub body: Duration,
+    /// Time that a large body may wait for memory.
+    pub memory_wait: Duration,
+    /// Time between requests.
+    pub idle: Duration,
+    /// On shutdown, how long all connections must have been silent before the idle ones are closed.
+    pub drain_quiet: Duration,
+    /// On shutdown, the time after which every connection is closed.
+    pub drain: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            connections: 1024,
+            evictable_after: Duration::from_secs(1),
+            handshake: Duration::from_secs(10),
+            headers: Duration::from_secs(10),
+            body: Duration::from_secs(10),
+            memory_wait: Duration::from_secs(5),
+            // Longer than the API server's 90 s, so that it closes first and never writes to a closing connection.
+            idle: Duration::from_mins(2),
+            drain_quiet: Duration::from_secs(2),
+            drain: Duration::from_secs(15),
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Fits warnings to what the API server passes on.
+
+/// Past this many characters in all, the API server cuts each warning short and drops the rest without a word.
+const TOTAL_CHARS: usize = 4096;
+const CUT_CHARS: usize = 256;
+const SUMMARY_CHARS: usize = 40;
+
+/// Makes each warning one line, since one with a control character is dropped, and says so if some must be left out.
+pub(crate) fn fit(mut warnings: Vec<String>) -> Vec<String> {
+    warnings.retain(|warning| !warning.is_empty());
+    for warning in warnings.iter_mut().filter(|warning| warning.contains(char::is_control)) {
+        *warning = warning.replace(char::is_control, " ");
+    }
+    if warnings.iter().map(|warning| warning.chars().count()).sum::<usize>() <= TOTAL_CHARS {
+        return warnings;
+    }
+    let mut total = SUMMARY_CHARS;
+    let fits = |warning: &String| {
+        total += warning.chars().count();
+        total <= TOTAL_CHARS
+    };
+    let mut kept: Vec<String> = warnings.iter().map(|warning| cut(warning)).take_while(fits).collect();
+    if kept.len() < warnings.len() {
+        kept.push(format!("and {} more", warnings.len() - kept.len()));
+    }
+    kept
+}
+
+fn cut(warning: &str) -> String {
+    match warning.chars().nth(CUT_CHARS) {
+        Some(_) => warning.chars().take(CUT_CHARS - 3).chain("...".chars()).collect(),
+        None => warning.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn control_characters_become_spaces() {
+        assert_eq!(fit(vec!["a\nb\tc\u{1b}d\u{85}e".into(), String::new()]), ["a b c d e"]);
+    }
+
+    #[test]
+    fn a_long_warning_is_left_whole_while_all_of_them_fit() {
+        let warnings = vec!["é".repeat(4000), "x".repeat(96)];
+        assert_eq!(fit(warnings.clone()), warnings);
+    }
+
+    #[test]
+    fn past_the_total_each_is_cut_and_the_rest_are_counted() {
+        let fitted = fit(vec!["é".repeat(300); 100]);
+        assert_eq!(fitted[..15], vec![format!("{}...", "é".repeat(253)); 15]);
+        assert_eq!(fitted[15..], ["and 85 more"]);
+    }
+}
