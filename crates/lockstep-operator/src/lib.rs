@@ -1,1 +1,5 @@
 //! Reconciles field contracts: registration, records, reports, certificates and leadership.
+
+mod resource;
+
+pub use resource::{ContractStatus, FieldContract, FieldContractSpec, ReportedViolation, crd};
