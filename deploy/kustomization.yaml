@@ -1,0 +1,12 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- namespace.yaml
+- ../config/crd
+- rbac.yaml
+- deployment.yaml
+- disruption-budget.yaml
+- services.yaml
+images:
+- name: lockstep
+  newTag: dev
