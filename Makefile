@@ -55,3 +55,26 @@ endif
 
 test-alerts: ## Check the alert rules with promtool
 	$(call with,promtool) scripts/test-alerts.sh
+
+.PHONY: image undeploy e2e-cluster e2e-kind e2e-node
+
+CLUSTER_SUITE = cargo test $(WORKSPACE) --test=cluster
+NODE_TOOLS := etcd kube-apiserver kube-controller-manager kube-scheduler kubelet kube-proxy kubectl
+
+image: ## Build the image lockstep:dev (or IMAGE) with docker or buildah
+	scripts/image.sh
+
+undeploy: ## Remove Lockstep and all its contracts from kubectl's current cluster
+	scripts/undeploy.sh
+
+e2e-cluster: ## Install, test and uninstall Lockstep on the cluster that KUBECONFIG names
+	$(CLUSTER_SUITE) -- --ignored --test-threads=1 --nocapture $(TESTS)
+
+e2e-kind: ## Run e2e-cluster on a new kind cluster (needs Docker)
+	ENGINE=docker IMAGE=lockstep:dev scripts/image.sh
+	$(call with,kind) e2e/kind/run.sh $(MAKE) e2e-cluster
+
+e2e-node: ## Run e2e-cluster on a kubelet in a network namespace (needs root and Debian)
+	$(CLUSTER_SUITE) --no-run
+	e2e/node/build.sh
+	$(call with,$(NODE_TOOLS)) e2e/node/run.sh $(MAKE) e2e-cluster
