@@ -60,6 +60,7 @@ pub async fn serve_with_limits(
 }
 
 fn acceptor(certs: Arc<dyn ResolvesServerCert>) -> TlsAcceptor {
+    #[expect(deprecated, reason = "ring lacks only post-quantum key exchange")]
     let builder = ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
     #[expect(clippy::expect_used, reason = "it depends on no input")]
     let builder = builder.with_safe_default_protocol_versions().expect("ring supports TLS 1.2 and 1.3");
