@@ -2,6 +2,7 @@
 
 mod admit;
 mod cli;
+mod connection;
 mod doctor;
 mod input;
 mod lint;

@@ -1,0 +1,107 @@
+//! Every request that a scan sends. The client is private to this module, and [`Api::dry_run`] is its only write.
+
+mod failure;
+mod pace;
+mod url;
+
+use std::num::NonZeroU32;
+use std::time::{Duration, Instant};
+
+use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
+use http::{HeaderValue, Method, Request, StatusCode};
+use serde::de::DeserializeOwned;
+
+use self::failure::describe;
+pub use self::failure::{Failure, Status};
+use self::pace::Pace;
+pub use self::url::Path;
+use crate::Error;
+
+/// How long to wait for an answer: longer than the 60 s after which the API server gives up itself.
+pub const PATIENCE: Duration = Duration::from_secs(65);
+const DISCOVERY_PATIENCE: Duration = Duration::from_secs(15);
+/// Tries of a request while the answer is 429 with `Retry-After`. It is client-go's number.
+const THROTTLED_TRIES: u32 = 10;
+/// Tries of a request that loses its connection, or gets a 429 with no `Retry-After`.
+const OTHER_TRIES: u32 = 3;
+const BACKOFF: Duration = Duration::from_millis(250);
+const LONGEST_RETRY_AFTER: Duration = Duration::from_mins(1);
+
+/// A paced connection to one API server.
+pub struct Api {
+    client: kube::Client,
+    pace: Pace,
+}
+
+impl Api {
+    pub fn new(mut config: kube::Config, rate: Option<NonZeroU32>) -> Result<Self, Error> {
+        // kube's own retries would bypass the pace, and wait minutes for an API group that answers 503.
+        config.default_retry = false;
+        let agent = HeaderValue::from_static(concat!("lockstep-doctor/", env!("CARGO_PKG_VERSION")));
+        config.headers.push((USER_AGENT, agent));
+        let client = kube::Client::try_from(config).map_err(|error| Error::Client(describe(&error)))?;
+        Ok(Self { client, pace: Pace::new(rate) })
+    }
+
+    /// Reads a discovery document. They are few and cheap, so they do not count against the rate.
+    pub async fn discover<T: DeserializeOwned>(&self, path: &Path) -> Result<T, Failure> {
+        decode(&self.send(Method::GET, &path.with_query(&[]), &[], DISCOVERY_PATIENCE).await?)
+    }
+
+    /// Reads an object or a page of a list.
+    pub async fn get<T: DeserializeOwned>(&self, path: &Path, query: &[(&str, &str)]) -> Result<T, Failure> {
+        self.pace.turn().await;
+        decode(&self.send(Method::GET, &path.with_query(query), &[], PATIENCE).await?)
+    }
+
+    /// Asks what the API server would store if the object were replaced with `body`.
+    pub async fn dry_run(&self, object: &Path, body: &[u8], patience: Duration) -> Result<Vec<u8>, Failure> {
+        self.pace.turn().await;
+        self.send(Method::PUT, &object.with_query(&[("dryRun", "All")]), body, patience).await
+    }
+
+    async fn send(&self, method: Method, uri: &str, body: &[u8], patience: Duration) -> Result<Vec<u8>, Failure> {
+        let mut tries = 1;
+        loop {
+            let attempt = tokio::time::timeout(patience, self.send_once(method.clone(), uri, body));
+            let result = attempt.await.unwrap_or(Err(Failure::Silent(patience)));
+            match &result {
+                Err(Failure::Status(status)) if status.code == StatusCode::TOO_MANY_REQUESTS => {
+                    match status.retry_after {
+                        Some(wait) if tries < THROTTLED_TRIES => self.pace.pause(wait.min(LONGEST_RETRY_AFTER)),
+                        None if tries < OTHER_TRIES => self.pace.pause(BACKOFF * tries),
+                        _ => return result,
+                    }
+                }
+                Err(Failure::Transport(_)) if tries < OTHER_TRIES => tokio::time::sleep(BACKOFF * tries).await,
+                _ => return result,
+            }
+            tries += 1;
+            self.pace.turn().await;
+        }
+    }
+
+    async fn send_once(&self, method: Method, uri: &str, body: &[u8]) -> Result<Vec<u8>, Failure> {
+        let request = Request::builder()
+            .method(method)
+            .uri(uri)
+            .header(ACCEPT, "application/json")
+            .header(CONTENT_TYPE, "application/json")
+            .body(body.to_vec().into())
+            .map_err(|error| Failure::Transport(describe(&error)))?;
+        let lost = |error: kube::Error| Failure::Transport(describe(&error));
+        let sent = Instant::now();
+        let (head, body) = self.client.send(request).await.map_err(lost)?.into_parts();
+        let body = body.collect_bytes().await.map_err(lost)?;
+        if head.status.is_success() {
+            return Ok(body.into());
+        }
+        let seconds = head.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+        let status = Status::read(head.status, &body);
+        Err(Failure::Status(Status { retry_after: seconds.map(Duration::from_secs), took: sent.elapsed(), ..status }))
+    }
+}
+
+fn decode<T: DeserializeOwned>(body: &[u8]) -> Result<T, Failure> {
+    serde_json::from_slice(body).map_err(|error| Failure::unreadable(&error))
+}

@@ -1,0 +1,152 @@
+//! Evaluates `matchConditions`, as far as a client can.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::{Arc, LazyLock};
+
+use cel::{Context, Env, Program};
+use lockstep_core::limits::MAX_EXPRESSION_BYTES;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Match;
+use crate::object::Update;
+
+static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| Arc::new(Env::stdlib().with_optional_support(true)));
+
+/// Parts of a request that only the API server knows.
+const UNKNOWN_HERE: [&str; 3] = ["userInfo", "request.uid", "request.options"];
+
+/// One of the `matchConditions` of a webhook or a policy.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Condition {
+    expression: String,
+    #[serde(skip)]
+    program: OnceCell<Option<Rc<Program>>>,
+}
+
+impl Condition {
+    /// Whether it asks only who the user is and what the user may do. A false "no" here only costs a real dry run.
+    pub fn is_the_same_for_every_object(&self) -> bool {
+        let rest = self.expression.replace("request.userInfo", "");
+        !["object", "Object", "request"].iter().any(|variable| rest.contains(variable))
+    }
+
+    pub fn is_quoted_in(&self, message: &str) -> bool {
+        message.contains(&format!("expression '{}'", self.expression))
+    }
+
+    fn program(&self) -> Option<&Program> {
+        let compile = || {
+            let usable = self.expression.len() <= MAX_EXPRESSION_BYTES
+                && !UNKNOWN_HERE.iter().any(|part| self.expression.contains(part));
+            usable.then(|| ENV.compile(&self.expression).ok().map(Rc::new))?
+        };
+        self.program.get_or_init(compile).as_deref()
+    }
+}
+
+/// Whether all the conditions hold. One that needs the user, the authorizer, a function that only Kubernetes has, or
+/// the object in another version is undecided.
+pub fn hold<'a>(conditions: impl IntoIterator<Item = &'a Condition>, update: Update<'_>, unconverted: bool) -> Match {
+    let variables = OnceCell::new();
+    Match::all(conditions.into_iter().map(|condition| {
+        let evaluate = || {
+            let program = condition.program().filter(|_| unconverted)?;
+            program.execute(variables.get_or_init(|| context(update)).as_ref()?).ok()
+        };
+        match evaluate() {
+            Some(cel::Value::Bool(holds)) => holds.into(),
+            _ => Match::Maybe,
+        }
+    }))
+}
+
+fn context(update: Update<'_>) -> Option<Context<'static, 'static>> {
+    let (resource, metadata) = (&update.stored.resource, &update.stored.metadata);
+    let kind = json!({"group": resource.group, "version": resource.version, "kind": resource.kind});
+    let plural = json!({"group": resource.group, "version": resource.version, "resource": resource.plural});
+    let mut request = json!({
+        "operation": "UPDATE", "dryRun": true, "name": metadata.name,
+        "kind": kind, "requestKind": kind, "resource": plural, "requestResource": plural,
+    });
+    if resource.namespaced {
+        request["namespace"] = metadata.namespace.as_str().into();
+    } else if resource.is("", "namespaces") {
+        request["namespace"] = metadata.name.as_str().into();
+    }
+    let mut context = Context::with_env(Arc::clone(&ENV));
+    context.add_variable_from_value("request", convert(request));
+    context.add_variable_from_value("object", convert(update.value().ok()?));
+    context.add_variable_from_value("oldObject", convert(update.stored.value().ok()?));
+    Some(context)
+}
+
+/// Unlike the crate's own conversion, this makes every whole number an `int`, as Kubernetes does.
+fn convert(json: Value) -> cel::Value {
+    match json {
+        Value::Null => cel::Value::Null,
+        Value::Bool(value) => cel::Value::Bool(value),
+        Value::Number(n) => n.as_i64().map_or(cel::Value::Float(n.as_f64().unwrap_or(f64::NAN)), cel::Value::Int),
+        Value::String(text) => text.into(),
+        Value::Array(items) => items.into_iter().map(convert).collect::<Vec<_>>().into(),
+        Value::Object(map) => map.into_iter().map(|(k, v)| (k, convert(v))).collect::<HashMap<_, _>>().into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::discovery::tests::resource;
+    use crate::object::Edit;
+    use crate::object::tests::stored;
+
+    fn condition(expression: &str) -> Condition {
+        Condition { expression: expression.into(), program: OnceCell::new() }
+    }
+
+    fn holds(expression: &str, edit: Edit, unconverted: bool) -> Match {
+        let object = json!({"metadata": {"name": "w", "namespace": "n", "finalizers": ["f"]}, "spec": {"size": 2}});
+        let stored = stored(resource("a.dev", "v1", "Widget"), &object);
+        hold([&condition(expression)], Update { stored: &stored, edit }, unconverted)
+    }
+
+    #[test]
+    fn conditions_on_the_object_and_the_request_are_decided() {
+        for (expression, expected) in [
+            ("object.spec.size + 1 == 3 && object.kind == 'Widget'", Match::Yes),
+            ("request.namespace == 'n' && request.resource.group == 'a.dev'", Match::Yes),
+            ("object.metadata.name.startsWith('x')", Match::No),
+            ("object.?spec.?size != oldObject.?spec.?size", Match::No),
+            ("!request.dryRun", Match::No),
+        ] {
+            assert_eq!(holds(expression, Edit::Nothing, true), expected, "{expression}");
+        }
+    }
+
+    #[test]
+    fn a_condition_sees_the_finalizers_go() {
+        let expression = "has(oldObject.metadata.finalizers) && !has(object.metadata.finalizers)";
+        assert_eq!(holds(expression, Edit::RemoveFinalizers, true), Match::Yes);
+        assert_eq!(holds(expression, Edit::Nothing, true), Match::No);
+    }
+
+    #[test]
+    fn what_only_the_api_server_knows_is_undecided() {
+        for expression in ["!has(request.userInfo)", "authorizer.path('/').check('get').allowed()", "object.no", "("] {
+            assert_eq!(holds(expression, Edit::Nothing, true), Match::Maybe, "{expression}");
+        }
+        assert_eq!(holds("object.spec.size == 2", Edit::Nothing, false), Match::Maybe);
+    }
+
+    #[test]
+    fn only_conditions_on_the_user_are_the_same_for_every_object() {
+        assert!(condition("!('system:nodes' in request.userInfo.groups)").is_the_same_for_every_object());
+        for expression in
+            ["request.name == 'a'", "oldObject == null", "authorizer.requestResource.check('x').allowed()"]
+        {
+            assert!(!condition(expression).is_the_same_for_every_object(), "{expression}");
+        }
+    }
+}

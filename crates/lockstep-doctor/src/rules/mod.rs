@@ -1,0 +1,126 @@
+//! The cluster's webhooks and admission policies, and which updates each one sees.
+//!
+//! They choose the kinds to scan and put names to answers. The verdict on an object is the API server's.
+
+mod condition;
+mod load;
+mod matcher;
+
+use self::condition::Condition;
+pub use self::load::Unread;
+pub use self::matcher::Match;
+use self::matcher::Matcher;
+use crate::discovery::Resource;
+use crate::object::Update;
+use crate::{Culprit, CulpritKind};
+
+/// One webhook, or one policy with one of its bindings.
+#[derive(Debug)]
+pub struct Interceptor {
+    pub identity: Culprit,
+    pub fails_closed: bool,
+    matcher: Matcher,
+    /// A binding's `matchResources`.
+    narrowed_by: Option<Matcher>,
+    conditions: Vec<Condition>,
+}
+
+impl Interceptor {
+    pub fn is_webhook(&self) -> bool {
+        matches!(self.identity.kind, CulpritKind::MutatingWebhook | CulpritKind::ValidatingWebhook)
+    }
+
+    fn mutates(&self) -> bool {
+        matches!(self.identity.kind, CulpritKind::MutatingWebhook | CulpritKind::MutatingAdmissionPolicy)
+    }
+
+    /// The API server keeps admission rules from locking their own configuration.
+    fn is_kept_from(&self, resource: &Resource) -> bool {
+        resource.group == load::GROUP && (self.is_webhook() || !resource.plural.ends_with("webhookconfigurations"))
+    }
+
+    fn matchers(&self) -> impl Iterator<Item = &Matcher> {
+        std::iter::once(&self.matcher).chain(&self.narrowed_by)
+    }
+
+    /// Whether it sees updates of some objects of this kind, made through this version.
+    pub fn covers(&self, resource: &Resource) -> bool {
+        !self.is_kept_from(resource) && self.matchers().all(|matcher| matcher.covers(resource))
+    }
+
+    /// Whether the API server would consult it for this update.
+    pub fn sees(&self, update: Update<'_>) -> Match {
+        let resource = &update.stored.resource;
+        if self.is_kept_from(resource) {
+            return Match::No;
+        }
+        let selected = Match::all(self.matchers().map(|matcher| matcher.selects(update.stored)));
+        if selected == Match::No || self.conditions.is_empty() {
+            return selected;
+        }
+        selected.min(condition::hold(&self.conditions, update, self.matcher.names_version_of(resource)))
+    }
+
+    /// As [`sees`](Self::sees), given that the API server has consulted it for another update of this scan.
+    pub fn sees_again(&self, update: Update<'_>) -> Match {
+        match self.sees(update) {
+            Match::Maybe if self.matcher.selects(update.stored) == Match::Yes => {
+                let varying = self.conditions.iter().filter(|condition| !condition.is_the_same_for_every_object());
+                condition::hold(varying, update, self.matcher.names_version_of(&update.stored.resource))
+            }
+            decided => decided,
+        }
+    }
+}
+
+/// All the interceptors that could be read.
+#[derive(Debug, Default)]
+pub struct Rules {
+    pub interceptors: Vec<Interceptor>,
+    pub unread: Vec<Unread>,
+}
+
+impl Rules {
+    pub fn covering(&self, resource: &Resource) -> impl Iterator<Item = &Interceptor> {
+        self.interceptors.iter().filter(move |interceptor| interceptor.covers(resource))
+    }
+
+    pub fn cover_group(&self, group: &str) -> bool {
+        self.interceptors.iter().any(|interceptor| interceptor.matcher.covers_group(group))
+    }
+
+    pub fn need_namespace_labels(&self, resource: &Resource) -> bool {
+        resource.namespaced && self.covering(resource).flat_map(Interceptor::matchers).any(Matcher::needs_namespace)
+    }
+
+    /// The mutators that see the update, or may.
+    pub fn mutators(&self, update: Update<'_>) -> Vec<Culprit> {
+        let matching = self.interceptors.iter().filter(|each| each.mutates() && each.sees(update) != Match::No);
+        matching.map(|interceptor| interceptor.identity.clone()).collect()
+    }
+
+    pub fn webhooks_named(&self, name: &str) -> impl Iterator<Item = &Interceptor> {
+        self.interceptors.iter().filter(move |each| each.is_webhook() && each.identity.name == name)
+    }
+
+    /// The webhook that an answer names. Several configurations may use one name; those that miss the update are out.
+    pub fn webhook(&self, name: &str, update: Update<'_>) -> Culprit {
+        let found = only(self.webhooks_named(name))
+            .or_else(|| only(self.webhooks_named(name).filter(|webhook| webhook.sees(update) != Match::No)));
+        found.map_or_else(|| Culprit::new(CulpritKind::Webhook, name), |webhook| webhook.identity.clone())
+    }
+
+    /// The webhook whose match condition a message quotes.
+    pub fn owner_of_condition(&self, message: &str, update: Update<'_>) -> Option<Culprit> {
+        let owners = self.interceptors.iter().filter(|each| {
+            each.is_webhook()
+                && each.matcher.selects(update.stored) != Match::No
+                && each.conditions.iter().any(|condition| condition.is_quoted_in(message))
+        });
+        only(owners).map(|webhook| webhook.identity.clone())
+    }
+}
+
+fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    items.next().filter(|_| items.next().is_none())
+}
