@@ -78,3 +78,10 @@ e2e-node: ## Run e2e-cluster on a kubelet in a network namespace (needs root and
 	$(CLUSTER_SUITE) --no-run
 	e2e/node/build.sh
 	$(call with,$(NODE_TOOLS)) e2e/node/run.sh $(MAKE) e2e-cluster
+
+.PHONY: bench
+BENCH_REVIEWS ?= $(wildcard ../shared/bench)
+
+bench: ## Measure Lockstep beside its peers (BENCH=--help for sections and options)
+	cargo build $(WORKSPACE) --release --bin lockstep --bin lockstep-bench
+	$(or $(CARGO_TARGET_DIR),target)/release/lockstep-bench $(addprefix --reviews=,$(BENCH_REVIEWS)) $(BENCH)

@@ -19,9 +19,9 @@ pub(super) enum Problem {
     Expected(&'static str),
     #[error("invalid UTF-8")]
     Encoding,
-    #[error("invalid escape in a string")]
+    #[error("invalid escape")]
     Escape,
-    #[error("control character in a string")]
+    #[error("unescaped control character")]
     Control,
     #[error("number out of range")]
     Range,

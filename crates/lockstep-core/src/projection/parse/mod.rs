@@ -8,6 +8,7 @@ mod reader;
 mod scan;
 #[cfg(test)]
 mod tests;
+mod tokens;
 
 use serde_json::Value;
 

@@ -174,7 +174,7 @@ impl<'a> JsonReader<'a> {
             self.at = plain_end + 1;
             return Ok(Cow::Borrowed(&self.text[start..plain_end]));
         }
-        self.at = scan::string(self.bytes(), plain_end)?;
+        self.at = scan::value(self.bytes(), start - 1, &mut self.closers)?;
         serde_json::from_str(&self.text[start - 1..self.at]).map(Cow::Owned).map_err(|_| Problem::Escape.at(plain_end))
     }
 

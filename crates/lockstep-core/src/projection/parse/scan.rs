@@ -1,6 +1,7 @@
 //! Steps over JSON without building anything. Each function takes an offset, and returns the one after what it read.
 
 use super::error::{JsonError, Problem};
+use super::tokens::Tokens;
 
 /// The API server's own limit, so that nesting in a field that nobody reads never makes an object unreadable.
 pub(super) const MAX_SKIPPED_DEPTH: usize = 10_000;
@@ -32,79 +33,79 @@ pub(super) fn punctuation(text: &[u8], at: usize, byte: u8, name: &'static str) 
 }
 
 /// Steps over any value. `closers` is scratch space for the brackets still open, so that depth costs no call stack.
-pub(super) fn value(text: &[u8], mut at: usize, closers: &mut Vec<u8>) -> Offset {
+pub(super) fn value(text: &[u8], at: usize, closers: &mut Vec<u8>) -> Offset {
     closers.clear();
+    let mut tokens = Tokens::new(text, at);
     let mut closer = 0;
+    let (mut byte, mut at) = tokens.next();
     loop {
         if closer == b'}' {
-            at = string(text, punctuation(text, at, b'"', "a key")?)?;
-            at = punctuation(text, at, b':', "':'")?;
-        }
-        let (first, start) = token(text, at);
-        at = match first {
-            b'"' => string(text, start + 1)?,
-            b'{' | b'[' => {
-                // In ASCII each closing bracket is two after its opening one.
-                let (next, inside) = token(text, start + 1);
-                if next != first + 2 {
-                    if closers.len() == MAX_SKIPPED_DEPTH {
-                        return Err(Problem::SkippedTooDeep.at(start));
-                    }
-                    closers.push(closer);
-                    (closer, at) = (first + 2, inside);
-                    continue;
-                }
-                inside + 1
+            if byte != b'"' {
+                return Err(unexpected(text, at, "a key"));
             }
-            b't' => word(text, start, "true")?,
-            b'f' => word(text, start, "false")?,
-            b'n' => word(text, start, "null")?,
-            _ => number(text, start)?,
-        };
+            (byte, at) = tokens.next();
+            if byte != b':' {
+                return Err(unexpected(text, at, "':'"));
+            }
+            (byte, at) = tokens.next();
+        }
+        // In ASCII each closing bracket is two after its opening one.
+        if byte == b'{' || byte == b'[' {
+            let (own_closer, start) = (byte + 2, at);
+            (byte, at) = tokens.next();
+            if byte != own_closer {
+                if closers.len() == MAX_SKIPPED_DEPTH {
+                    return Err(Problem::SkippedTooDeep.at(start));
+                }
+                closers.push(closer);
+                closer = own_closer;
+                continue;
+            }
+        } else if byte != b'"' {
+            let last = bare_value(text, at)? - 1;
+            while at < last {
+                at = tokens.next().1;
+            }
+        }
         loop {
             if closer == 0 {
-                return Ok(at);
+                return Ok(at + 1);
             }
-            let (next, found) = token(text, at);
-            at = found + 1;
-            if next == b',' {
+            (byte, at) = tokens.next();
+            if byte == b',' {
                 break;
             }
-            if next != closer {
-                return Err(missing_separator(text, found, closer));
+            if byte != closer {
+                return Err(missing_separator(text, at, closer));
             }
             closer = closers.pop().unwrap_or(0);
         }
+        (byte, at) = tokens.next();
+    }
+}
+
+fn bare_value(text: &[u8], at: usize) -> Offset {
+    match text.get(at) {
+        Some(b't') => word(text, at, "true"),
+        Some(b'f') => word(text, at, "false"),
+        Some(b'n') => word(text, at, "null"),
+        _ => number(text, at),
     }
 }
 
 #[cold]
 pub(super) fn missing_separator(text: &[u8], at: usize, closer: u8) -> JsonError {
-    Problem::Expected(if closer == b'}' { "',' or '}'" } else { "',' or ']'" }).within(text, at)
+    unexpected(text, at, if closer == b'}' { "',' or '}'" } else { "',' or ']'" })
 }
 
-/// Steps over the rest of a string, from after its opening quote.
-#[inline]
-pub(super) fn string(text: &[u8], at: usize) -> Offset {
-    let at = plain_run(text, at);
-    if text.get(at) == Some(&b'"') { Ok(at + 1) } else { escaped_string(text, at) }
-}
-
-/// Steps over the rest of a string, from the end of a plain run.
-fn escaped_string(text: &[u8], mut at: usize) -> Offset {
-    loop {
-        match text.get(at..).unwrap_or_default() {
-            [b'"', ..] => return Ok(at + 1),
-            [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => at += 2,
-            [b'\\', b'u', digits @ ..] => match digits.iter().take(4).take_while(|d| d.is_ascii_hexdigit()).count() {
-                4 => at += 6,
-                good => return Err(Problem::Escape.within(text, at + 2 + good)),
-            },
-            [b'\\', ..] => return Err(Problem::Escape.within(text, at + 1)),
-            _ => return Err(Problem::Control.within(text, at)),
-        }
-        at = plain_run(text, at);
-    }
+#[cold]
+fn unexpected(text: &[u8], at: usize, expected: &'static str) -> JsonError {
+    let problem = match text.get(at) {
+        Some(b'\\') => Problem::Escape,
+        Some(..b' ') => Problem::Control,
+        _ => Problem::Expected(expected),
+    };
+    problem.within(text, at)
 }
 
 /// Steps to the next quote, backslash or control character, eight bytes at a time.
@@ -136,7 +137,7 @@ pub(super) fn word(text: &[u8], at: usize, word: &'static str) -> Offset {
 
 pub(super) fn number(text: &[u8], start: usize) -> Offset {
     let digits = |from: usize| match text.iter().skip(from).take_while(|byte| byte.is_ascii_digit()).count() {
-        0 => Err(Problem::Expected(if from == start { "a value" } else { "a digit" }).within(text, from)),
+        0 => Err(unexpected(text, from, if from == start { "a value" } else { "a digit" })),
         count => Ok(from + count),
     };
     let mut at = start + usize::from(text.get(start) == Some(&b'-'));

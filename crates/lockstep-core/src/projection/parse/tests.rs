@@ -125,8 +125,8 @@ fn an_error_says_what_was_expected_and_where_whether_or_not_the_value_is_kept() 
         (r#"{"a":{"b" 1}}"#, "expected ':' at byte 10"),
         (r#"{"a":{"b":1,}}"#, "expected a key at byte 12"),
         (r#"{"a":[1,]}"#, "expected a value at byte 8"),
-        (r#"{"a":"\x"}"#, "invalid escape in a string at byte 7"),
-        ("{\"a\":\"\n\"}", "control character in a string at byte 6"),
+        (r#"{"a":"\x"}"#, "invalid escape at byte 6"),
+        ("{\"a\":\"\n\"}", "unescaped control character at byte 6"),
         ("{} {}", "expected the end of the JSON at byte 3"),
     ] {
         for keep in [Projection::whole(), Projection::default()] {
@@ -159,4 +159,16 @@ fn only_kept_values_count_against_the_memory_limit() {
     let read = |keep| JsonReader::new(text.as_bytes()).unwrap().with_memory_limit(100_000).project(&keep);
     assert_eq!(read(Projection::default()), Ok(json!({})));
     assert!(read(Projection::whole()).unwrap_err().to_string().contains("more than 100000 bytes of memory"));
+}
+
+#[test]
+fn runs_of_backslashes_and_escapes_are_read_alike_wherever_a_block_ends() {
+    for padding in 0..140 {
+        for backslashes in (0..6).chain(62..68) {
+            for after in [r#"""#, r#""""#, r#"n""#, r#"x""#, r#"u00e9""#, r#"u00g9""#, "\t\""] {
+                let text = format!(r#"{{"a":["{}{}{after},12345]}}"#, "x".repeat(padding), "\\".repeat(backslashes));
+                assert_agrees_with_serde_json(&Projection::default(), text.as_bytes());
+            }
+        }
+    }
 }
