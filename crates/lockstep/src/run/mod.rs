@@ -1,9 +1,119 @@
-//! `lockstep run`.
-#![allow(clippy::needless_pass_by_value)]
+//! `lockstep run`: the operator and its webhook server, in one process.
 
-#[derive(Debug, clap::Args)]
-pub struct Args {}
+mod admin;
+mod args;
+mod logging;
 
-pub fn run(_: Args) -> anyhow::Result<crate::Outcome> {
-    anyhow::bail!("not built yet")
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use kube::{Client, Config};
+use lockstep_operator::{Operator, StartError};
+use prometheus::Registry;
+use tokio::net::TcpListener;
+use tokio::runtime::{Builder, Handle};
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+pub use args::Args;
+
+use crate::Outcome;
+
+pub fn run(args: Args) -> anyhow::Result<Outcome> {
+    logging::start(args.log_format)?;
+    // Reviews have threads of their own, so that evaluating a long list never delays a write.
+    let serving = Builder::new_multi_thread().thread_name("serve").enable_all().build()?;
+    let reconciling = Builder::new_current_thread().enable_all().build()?;
+    let ended = reconciling.block_on(Box::pin(operate(args, serving.handle())));
+    // A name look-up that hangs must not hold up the exit.
+    reconciling.shutdown_background();
+    serving.shutdown_background();
+    ended.map(|()| Outcome::Clean)
+}
+
+async fn operate(args: Args, serving: &Handle) -> anyhow::Result<()> {
+    let mut signals = Signals::listen()?;
+    let registry = Registry::new();
+    let admission_metrics = lockstep_webhook::Metrics::register(&registry)?;
+    let operator = match Operator::new(connect().await?, args.settings(), &registry, admission_metrics.clone()) {
+        Err(StartError::CertDir(error)) => return Err(anyhow!(error).context("--cert-dir has no usable certificate")),
+        operator => operator?,
+    };
+    let webhook_listener = bind(args.listen, "--listen", serving)?;
+    let admin_listener = bind(args.admin_listen, "--admin-listen", serving)?;
+    let (webhook, admin) = (webhook_listener.local_addr()?, admin_listener.local_addr()?);
+    tracing::info!(version = env!("CARGO_PKG_VERSION"), %webhook, %admin, "listening");
+
+    let host = operator.host();
+    let (stopping, draining) = (CancellationToken::new(), CancellationToken::new());
+    let pages = admin::Pages { registry, host: host.clone(), stopping: stopping.clone() };
+    serving.spawn(admin::serve(admin_listener, Arc::new(pages)));
+    let certificates = host.certificates();
+    let server = lockstep_webhook::serve(webhook_listener, certificates, host, admission_metrics, draining.clone());
+    let server = serving.spawn(server);
+
+    let stop = async {
+        signals.next().await;
+        let delay = args.shutdown_delay();
+        tracing::info!("stopping; serving for {delay:?} more");
+        stopping.cancel();
+        // The API server goes on calling until it learns that this endpoint is withdrawn.
+        let _ = tokio::time::timeout(delay, signals.next()).await;
+        draining.cancel();
+        signals.next().await;
+    };
+    let work = async {
+        let led = async {
+            operator.lead(stopping.clone()).await;
+            Ok(())
+        };
+        tokio::try_join!(led, server).context("the webhook server failed")
+    };
+    tokio::select! {
+        never = operator.follow() => match never {},
+        ended = work => drop(ended?),
+        () = stop => tracing::warn!("not waiting for the last reviews"),
+    }
+    tracing::info!("stopped");
+    Ok(())
+}
+
+async fn connect() -> anyhow::Result<Client> {
+    let mut config = Config::infer()
+        .await
+        .context("no cluster to connect to: set KUBECONFIG, or run in a pod with a service account")?;
+    config.connect_timeout = Some(Duration::from_secs(5));
+    // Each caller has its own deadline and backoff.
+    config.default_retry = false;
+    Client::try_from(config).context("the credentials in the kubeconfig cannot be used")
+}
+
+fn bind(address: SocketAddr, flag: &str, runtime: &Handle) -> anyhow::Result<TcpListener> {
+    let _entered = runtime.enter();
+    let listen = || {
+        let socket = if address.is_ipv4() { tokio::net::TcpSocket::new_v4() } else { tokio::net::TcpSocket::new_v6() }?;
+        socket.set_reuseaddr(true)?;
+        socket.bind(address)?;
+        socket.listen(1024)
+    };
+    listen().with_context(|| format!("cannot listen on {address}; choose another address with {flag}"))
+}
+
+/// SIGTERM and SIGINT. The first begins an orderly stop, and each further one skips a step of it.
+struct Signals([Signal; 2]);
+
+impl Signals {
+    fn listen() -> std::io::Result<Self> {
+        Ok(Self([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]))
+    }
+
+    async fn next(&mut self) {
+        let [terminate, interrupt] = &mut self.0;
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    }
 }

@@ -1,0 +1,119 @@
+//! Writes records to the status of a kind's objects.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+use kube::Api;
+use kube::api::{Patch, PatchParams};
+use lockstep_core::{Projection, RecordWrite};
+use serde_json::{Value, json};
+use tokio::time::{Instant, interval, sleep_until};
+
+use super::Kind;
+use super::queue::{Job, Outcome, Trouble};
+use crate::api::{ApiError, Raw, call};
+use crate::contracts::Loaded;
+
+const CONCURRENT_WRITES: usize = 16;
+/// How long all writes wait after a failure that is not one object's own.
+const PAUSE: Duration = Duration::from_secs(2);
+const FORGIVE_EVERY: Duration = Duration::from_secs(10);
+
+/// What one object lacks, for each contract. It is written in one patch.
+pub type Records = Vec<(Arc<Loaded>, Vec<RecordWrite>)>;
+
+pub async fn write_all(kind: &Kind) -> Infallible {
+    let mut namespaces = kind.scope.changes();
+    let mut forgiving = interval(FORGIVE_EVERY);
+    let mut writing = FuturesUnordered::new();
+    let mut paused_until = Instant::now();
+    loop {
+        let now = Instant::now();
+        while writing.len() < CONCURRENT_WRITES && now >= paused_until {
+            let mut state = kind.state();
+            let Some(mut job) = state.queue.take(now) else { break };
+            let namespace = kind.served.governing_namespace(&job.key);
+            job.records.retain(|(loaded, _)| kind.is_wanted(loaded) && kind.scope.covers(&loaded.contract, namespace));
+            if !job.records.is_empty() {
+                writing.push(async move { (write(kind, &job).await, job) });
+            } else if state.queue.finish(&job, Outcome::OutOfScope, now) {
+                kind.signals.report.notify_one();
+            }
+        }
+
+        let next = kind.state().queue.next_due().filter(|_| writing.len() < CONCURRENT_WRITES);
+        let trouble_changed = tokio::select! {
+            Some((outcome, job)) = writing.next() => {
+                if matches!(outcome, Outcome::Postponed(_)) {
+                    paused_until = Instant::now() + PAUSE;
+                }
+                kind.state().queue.finish(&job, outcome, Instant::now())
+            }
+            Ok(()) = namespaces.changed() => {
+                kind.state().queue.reconsider();
+                false
+            }
+            now = forgiving.tick() => kind.state().queue.forgive(now),
+            () = kind.record_wanted.notified() => false,
+            () = sleep_until(next.unwrap_or(now).max(paused_until)), if next.is_some() => false,
+        };
+        if trouble_changed {
+            kind.signals.report.notify_one();
+        }
+    }
+}
+
+async fn write(kind: &Kind, job: &Job<Records>) -> Outcome {
+    let records = || job.records.iter().flat_map(|(_, records)| records);
+    let mut patch = json!({"metadata": {"resourceVersion": job.version}});
+    records().for_each(|record| place(&mut patch, &record.keys, record.value.clone()));
+
+    let (client, resource) = (kind.context.client.clone(), &kind.served.resource);
+    let api = if kind.served.namespaced {
+        Api::<Raw>::namespaced_with(client, &job.key.namespace, resource)
+    } else {
+        Api::all_with(client, resource)
+    };
+    let params = PatchParams { field_manager: Some("lockstep".to_owned()), ..<_>::default() };
+    let outcome = match call(api.patch_status(&job.key.name, &params, &Patch::Merge(&patch))).await {
+        Ok(stored) if records().all(|record| holds(&stored, record)) => Outcome::Written,
+        Ok(_) => Outcome::Failed(Trouble::Pruned),
+        Err(error) if error.is_stale() => Outcome::Stale,
+        // Another webhook's refusal can be a 403 too.
+        Err(ApiError::Refused(status)) if status.code == 403 && status.message.contains("cannot patch resource") => {
+            Outcome::Postponed(Some(Trouble::Forbidden))
+        }
+        Err(error) if matches!(error.code(), None | Some(401 | 429 | 503 | 504)) => Outcome::Postponed(None),
+        Err(error) => Outcome::Failed(Trouble::Rejected(error.summary())),
+    };
+
+    for (loaded, _) in &job.records {
+        match outcome {
+            Outcome::Written => loaded.counters.records_written.inc(),
+            Outcome::Stale => loaded.counters.record_conflicts.inc(),
+            _ => loaded.counters.record_failures.inc(),
+        }
+        tracing::debug!(contract = loaded.contract.name(), kind = resource.kind, object = %job.key, ?outcome, "record");
+    }
+    outcome
+}
+
+/// Sets a value in a merge patch. Where two records overlap, the first stays.
+fn place(patch: &mut Value, keys: &[String], value: Value) {
+    let Some(map) = patch.as_object_mut() else { return };
+    match keys {
+        [] => {}
+        [last] => drop(map.entry(last).or_insert(value)),
+        [first, rest @ ..] => place(map.entry(first).or_insert_with(|| json!({})), rest, value),
+    }
+}
+
+/// The API server drops, without an error, a field that the schema lacks.
+fn holds(stored: &Raw, record: &RecordWrite) -> bool {
+    let keys: Vec<&str> = record.keys.iter().map(String::as_str).collect();
+    let kept = Projection::shape().under(&keys).parse(stored.json()).unwrap_or_default();
+    keys.iter().try_fold(&kept, |value, key| value.get(key)).is_some()
+}

@@ -1,0 +1,97 @@
+//! Writes a contract's status, and an Event for each condition that changes.
+
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::ObjectReference;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
+use kube::api::PostParams;
+use kube::runtime::events::{Event, EventType, Recorder};
+use lockstep_core::{API_VERSION, KIND};
+use serde_json::json;
+
+use super::assess::{Assessment, Finding};
+use crate::api::{ApiError, call};
+use crate::contracts::{self, Stored};
+use crate::operator::Context;
+use crate::resource::ContractStatus;
+
+/// The API's limits for a condition's message and an Event's note.
+const MESSAGE_BYTES: usize = 32_768;
+const NOTE_BYTES: usize = 1024;
+
+pub fn status_of(stored: &Stored, assessment: Assessment) -> ContractStatus {
+    let condition = |finding: Finding| {
+        let status = if finding.holds { "True" } else { "False" };
+        let unchanged = stored.condition(finding.type_).filter(|before| before.status == status);
+        Condition {
+            type_: finding.type_.to_owned(),
+            status: status.to_owned(),
+            reason: finding.reason.to_owned(),
+            message: clip(&finding.message, MESSAGE_BYTES).to_owned(),
+            observed_generation: Some(stored.generation),
+            last_transition_time: unchanged.map_or_else(|| Time(Timestamp::now()), |c| c.last_transition_time.clone()),
+        }
+    };
+    let Assessment { conditions, report } = assessment;
+    ContractStatus {
+        observed_generation: Some(stored.generation),
+        conditions: conditions.into_iter().map(condition).collect(),
+        target_kinds: stored.target_kinds.clone(),
+        objects: report.as_ref().map(|report| report.objects),
+        violating: report.as_ref().map(|report| report.violating),
+        violations: report.map(|report| report.violations).unwrap_or_default(),
+    }
+}
+
+pub async fn write(
+    context: &Context,
+    events: &Recorder,
+    stored: &Stored,
+    status: &ContractStatus,
+) -> Result<(), ApiError> {
+    let metadata = json!({"name": stored.name, "resourceVersion": stored.version});
+    let body = json!({"apiVersion": API_VERSION, "kind": KIND, "metadata": metadata, "status": status});
+    let params = PostParams { dry_run: false, field_manager: Some("lockstep".to_owned()) };
+    call(contracts::api(&context.client).replace_subresource("status", &stored.name, &params, &body)).await?;
+
+    let reference = ObjectReference {
+        api_version: Some(API_VERSION.to_owned()),
+        kind: Some(KIND.to_owned()),
+        name: Some(stored.name.clone()),
+        uid: Some(stored.uid.clone()),
+        ..<_>::default()
+    };
+    for condition in status.conditions.iter().filter(|condition| is_news(stored, condition)) {
+        let Condition { type_, status, reason, message, .. } = condition;
+        tracing::info!(
+            contract = stored.name,
+            condition = type_,
+            status,
+            reason,
+            detail = message,
+            "condition changed"
+        );
+        let event = Event {
+            type_: if status == "True" { EventType::Normal } else { EventType::Warning },
+            reason: reason.clone(),
+            note: Some(clip(message, NOTE_BYTES).to_owned()),
+            action: format!("Set{type_}"),
+            secondary: None,
+        };
+        if let Err(error) = call(events.publish(&event, &reference)).await {
+            tracing::warn!(contract = stored.name, "cannot publish an Event: {error}");
+        }
+    }
+    Ok(())
+}
+
+/// That all is well besides `Ready` is news only if it was not so before.
+fn is_news(stored: &Stored, condition: &Condition) -> bool {
+    match stored.condition(&condition.type_) {
+        Some(before) => before.status != condition.status || before.reason != condition.reason,
+        None => condition.type_ == "Ready" || condition.status != "True",
+    }
+}
+
+fn clip(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}

@@ -1,0 +1,115 @@
+//! One replica: its parts, and how they are started and stopped.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use kube::Client;
+use lockstep_core::hosting::ContractObserver;
+use prometheus::Registry;
+use tokio_util::sync::CancellationToken;
+
+use crate::certs::{self, CertificateError, Trust};
+use crate::contracts::{self, Contracts};
+use crate::endpoint::{Endpoint, WebhookUrl};
+use crate::host::Host;
+use crate::leader;
+use crate::lease::Election;
+use crate::metrics::Metrics;
+
+/// How one replica is set up.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Where the Lease, the Secret and the Service are. No contract guards it.
+    pub namespace: String,
+    /// The name under which this replica holds the Lease. No other running replica may have it.
+    pub identity: String,
+    /// Registers the webhooks by this URL, in place of the Service.
+    pub webhook_url: Option<WebhookUrl>,
+    /// Serves `tls.crt` and `tls.key` from this folder and publishes its `ca.crt`, in place of the Secret.
+    pub cert_dir: Option<PathBuf>,
+}
+
+/// Why an operator could not be made.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StartError {
+    /// The registry already has the operator's metrics.
+    #[error("cannot register the metrics")]
+    Metrics(#[from] prometheus::Error),
+    /// The folder in [`Settings::cert_dir`] has no usable certificate.
+    #[error(transparent)]
+    CertDir(#[from] CertificateError),
+}
+
+/// What the parts of a replica share.
+pub struct Context {
+    pub client: Client,
+    pub endpoint: Endpoint,
+    pub identity: String,
+    pub metrics: Metrics,
+    pub contracts: Contracts,
+    pub trust: Trust,
+}
+
+/// One replica of the operator.
+pub struct Operator {
+    context: Arc<Context>,
+    certificates: certs::Source,
+    observer: Arc<dyn ContractObserver>,
+    host: Arc<Host>,
+}
+
+impl Operator {
+    /// Makes a replica. It does not call the API server yet.
+    pub fn new(
+        client: Client,
+        settings: Settings,
+        registry: &Registry,
+        observer: Arc<dyn ContractObserver>,
+    ) -> Result<Self, StartError> {
+        let context = Arc::new(Context {
+            client,
+            endpoint: Endpoint { namespace: settings.namespace, url: settings.webhook_url },
+            identity: settings.identity,
+            metrics: Metrics::register(registry)?,
+            contracts: Contracts::default(),
+            trust: Trust::default(),
+        });
+        let certificates = certs::Source::open(settings.cert_dir, &context)?;
+        let host = Host::new(
+            context.client.clone(),
+            context.contracts.subscribe(),
+            context.trust.serving.clone(),
+            observer.clone(),
+        );
+        Ok(Self { context, certificates, observer, host: Arc::new(host) })
+    }
+
+    /// What a webhook server needs.
+    pub fn host(&self) -> Arc<Host> {
+        self.host.clone()
+    }
+
+    /// Keeps the contracts and the certificate current until the future is dropped. It never completes.
+    pub async fn follow(&self) -> std::convert::Infallible {
+        let Context { client, contracts, metrics, .. } = &*self.context;
+        tokio::select! {
+            never = contracts::maintain(contracts, client, metrics, &*self.observer) => never,
+            never = self.certificates.maintain(&self.context) => never,
+        }
+    }
+
+    /// Stands for election and does the writing while elected. On `stop` it releases the Lease and returns.
+    /// [`follow`](Self::follow) must run beside it.
+    pub async fn lead(&self, stop: CancellationToken) {
+        let work = || async {
+            tokio::select! {
+                never = leader::lead(&self.context) => never,
+                never = self.certificates.renew(&self.context) => never,
+            }
+        };
+        let mut election = Election::new(&self.context);
+        stop.run_until_cancelled(Box::pin(election.run(work))).await;
+        election.release().await;
+    }
+}
