@@ -1,0 +1,175 @@
+//! Finds suites, and loads what their cases share.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::time::Instant;
+
+use anyhow::{Result, anyhow, bail};
+use lockstep_core::Contract;
+use serde_json::Value;
+
+use super::case::Case;
+use super::coverage::Coverage;
+use super::format::{self, Manifest, Params};
+use super::report::{CaseResult, Status, SuiteResult};
+use crate::input::{self, Diagnostic, Document};
+
+/// Runs every suite under the paths. What cannot be run is a result too, and stops nothing else.
+pub fn run_all(paths: &[PathBuf], coverage: &mut Coverage) -> Vec<SuiteResult> {
+    let (mut results, mut seen) = (Vec::new(), HashSet::new());
+    for path in paths {
+        let files = match input::files(path) {
+            Ok(files) => files,
+            Err(error) => {
+                results.push(SuiteResult::unreadable(path, error));
+                continue;
+            }
+        };
+        let mut holds_only_other_manifests = true;
+        for file in files {
+            let found = input::read(&file).map(|found| found.into_iter().filter(format::is_suite).collect::<Vec<_>>());
+            holds_only_other_manifests &= found.as_ref().is_ok_and(Vec::is_empty);
+            if !seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) {
+                continue;
+            }
+            match found {
+                Ok(documents) => results.extend(documents.iter().map(|document| {
+                    run(&file, document, coverage).unwrap_or_else(|error| SuiteResult::unreadable(&file, error))
+                })),
+                Err(error) => results.push(SuiteResult::unreadable(&file, error)),
+            }
+        }
+        if holds_only_other_manifests {
+            let error = anyhow!("{} holds no document with `kind: FieldContractTest`", path.display());
+            results.push(SuiteResult::unreadable(path, error));
+        }
+    }
+    results
+}
+
+fn run(file: &Path, document: &Document, coverage: &mut Coverage) -> Result<SuiteResult> {
+    let written = format::Suite::read(document)?;
+    let suite = Suite::load(file, document, &written)?;
+    let Some(cases) = written.cases.filter(|cases| !cases.is_empty()) else {
+        bail!(document.diagnostic("cases", "this suite has no cases"));
+    };
+    coverage.watch(&suite.contract, &*suite.compile(&suite.contract)?);
+
+    let mut lines_by_name = HashMap::new();
+    let cases = cases.into_iter().enumerate().map(|(index, case)| {
+        let started = Instant::now();
+        let case = document.part(&format!("cases[{index}]"), case);
+        let name = case.value["name"].as_str().map_or_else(|| format!("case {}", index + 1), str::to_owned);
+        let status = match lines_by_name.insert(name.clone(), case.line()) {
+            Some(line) => Err(case.diagnostic("name", format!("the case on line {line} has the same name")).into()),
+            None => Case::load(&suite, &case).and_then(|case| case.play(coverage)),
+        };
+        CaseResult { name, line: case.line(), time: started.elapsed(), status: status.unwrap_or_else(Status::Error) }
+    });
+    Ok(SuiteResult { file: document.file().to_owned(), cases: cases.collect() })
+}
+
+/// What the cases of one suite share.
+pub struct Suite {
+    folder: Folder,
+    /// With the suite's params in place.
+    pub contract: Document,
+    pub base: Option<Value>,
+    compiled: RefCell<HashMap<Value, Rc<Contract>>>,
+}
+
+impl Suite {
+    fn load(file: &Path, document: &Document, written: &format::Suite) -> Result<Self> {
+        let folder = Folder(file.parent().unwrap_or(file).to_owned());
+        let mut contract = folder.contract(document, &written.contract)?;
+        set_params(&mut contract, &written.params, document)?;
+        let base = written.base.as_ref().map(|base| folder.object(document, "base", base)).transpose()?;
+        if let Some(base) = base.as_ref().filter(|base| !is_whole(&base.value)) {
+            bail!(base.diagnostic("", "`base` must be a whole object, with `apiVersion` and `kind`"));
+        }
+        Ok(Self { folder, contract, base: base.map(|base| base.value), compiled: RefCell::default() })
+    }
+
+    /// The object, or the patch, that `key` of `parent` holds or names.
+    pub fn object(&self, parent: &Document, key: &str, manifest: &Manifest) -> Result<Value> {
+        Ok(self.folder.object(parent, key, manifest)?.value)
+    }
+
+    /// A case's own contract, or the suite's with the case's patch.
+    pub fn contract_of(&self, case: &Document, manifest: Option<&Manifest>) -> Result<Document> {
+        let Some(manifest) = manifest else { return Ok(self.contract.clone()) };
+        let mut contract = self.folder.contract(case, manifest)?;
+        contract.value = apply(&self.contract.value, &contract.value);
+        Ok(contract)
+    }
+
+    pub fn compile(&self, manifest: &Document) -> Result<Rc<Contract>> {
+        let mut compiled = self.compiled.borrow_mut();
+        if let Some(contract) = compiled.get(&manifest.value) {
+            return Ok(Rc::clone(contract));
+        }
+        let contract = Rc::new(input::compile(manifest)?);
+        compiled.insert(manifest.value.clone(), Rc::clone(&contract));
+        Ok(contract)
+    }
+}
+
+/// Replaces params of a contract with those that `owner` has under `params`.
+pub fn set_params(contract: &mut Document, params: &Params, owner: &Document) -> Result<(), Diagnostic> {
+    params.iter().try_for_each(|(key, value)| {
+        let param = input::Param { key: key.clone(), value: value.clone() };
+        input::override_params(std::slice::from_mut(contract), &[param])
+            .map_err(|error| owner.diagnostic(&format!("params.{key}"), error.to_string()))
+    })
+}
+
+pub fn is_whole(manifest: &Value) -> bool {
+    manifest.get("kind").is_some()
+}
+
+/// A whole manifest as it is, or else `before` with the manifest as a merge patch.
+pub fn apply(before: &Value, manifest: &Value) -> Value {
+    if is_whole(manifest) {
+        return manifest.clone();
+    }
+    let mut after = before.clone();
+    json_patch::merge(&mut after, manifest);
+    after
+}
+
+/// The folder that a suite's file names are relative to.
+struct Folder(PathBuf);
+
+impl Folder {
+    fn object(&self, parent: &Document, key: &str, manifest: &Manifest) -> Result<Document> {
+        only(self.documents(parent, key, manifest)?, parent, key, "objects")
+    }
+
+    /// A file may hold other manifests beside the contract, such as its role.
+    fn contract(&self, parent: &Document, manifest: &Manifest) -> Result<Document> {
+        let documents = self.documents(parent, "contract", manifest)?;
+        let is_patch = matches!(documents.as_slice(), [document] if !is_whole(&document.value));
+        let is_inline = matches!(manifest, Manifest::Inline(_));
+        let contracts = if is_inline || is_patch { documents } else { input::contracts_in(documents) };
+        only(contracts, parent, "contract", "FieldContracts")
+    }
+
+    fn documents(&self, parent: &Document, key: &str, manifest: &Manifest) -> Result<Vec<Document>> {
+        match manifest {
+            Manifest::Inline(map) => Ok(vec![parent.part(key, map.clone().into())]),
+            Manifest::File(name) => input::read(&self.0.join(name)).map_err(|error| {
+                if error.is::<Diagnostic>() { error } else { parent.diagnostic(key, format!("{error:#}")).into() }
+            }),
+        }
+    }
+}
+
+fn only(documents: Vec<Document>, parent: &Document, key: &str, plural: &str) -> Result<Document> {
+    match <[Document; 1]>::try_from(documents) {
+        Ok([document]) if document.value.is_object() => Ok(document),
+        Ok([document]) => bail!(document.diagnostic("", "expected a mapping")),
+        Err(found) => bail!(parent.diagnostic(key, format!("this file holds {} {plural}, not one", found.len()))),
+    }
+}
