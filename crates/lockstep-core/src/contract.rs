@@ -1,91 +1,144 @@
 //! A compiled contract, and the questions that it answers.
-#![allow(unused_variables, clippy::unused_self, clippy::needless_pass_by_value)]
 
 use serde_json::Value;
 
-use crate::spec::ContractSpec;
-use crate::{Admission, Audit, Explanation, Faults, Mutation, Operation, Projection, Reason, Request, Rule, Verdict};
+use crate::request::Write;
+use crate::rules::Rules;
+use crate::spec::{ContractSpec, Enforcement, WhileTerminating, group_of};
+use crate::{Audit, Explanation, Faults, Mutation, Projection, Request, Verdict};
+use crate::{compile, conditions, defaulter, expected, reads, restore, validator};
 
 /// A contract that compiles. It is immutable, and cheap to share between threads.
 #[derive(Debug)]
-pub struct Contract {}
+pub struct Contract {
+    spec: ContractSpec,
+    pub(crate) rules: Rules,
+    reads: Projection,
+}
 
 impl Contract {
     /// Compiles a whole FieldContract manifest. Its `status`, and all metadata but the name, are ignored.
     pub fn from_manifest(manifest: &Value) -> Result<Self, Faults> {
-        todo!()
+        let (name, spec, compile::Report(mut faults)) = compile::read_manifest(manifest);
+        let compiled = Self::compile(&name, spec);
+        if faults.is_empty() {
+            return compiled;
+        }
+        // A fault in the placeholder for a malformed part would only repeat the first one.
+        let mut further = compiled.err().map(|faults| faults.0).unwrap_or_default();
+        further.retain(|fault| manifest.is_object() && !faults.iter().any(|malformed| fault.is_within(malformed)));
+        faults.extend(further);
+        Err(Faults(faults))
     }
+
     /// Compiles a spec.
     pub fn compile(name: &str, spec: ContractSpec) -> Result<Self, Faults> {
-        todo!()
+        let rules = compile::compile(name, &spec)?;
+        Ok(Self { reads: reads::always(&rules, &spec), rules, spec })
     }
+
     /// The contract's name.
     pub fn name(&self) -> &str {
-        todo!()
+        &self.rules.name
     }
+
     /// The spec, as written.
     pub fn spec(&self) -> &ContractSpec {
-        todo!()
+        &self.spec
     }
+
     /// Whether the object's group and kind are among the targets.
     pub fn targets(&self, object: &Value) -> bool {
-        todo!()
+        let group = object["apiVersion"].as_str().map(group_of);
+        self.spec.targets.iter().any(|target| Some(target.group()) == group && object["kind"] == target.kind)
     }
+
     /// Whether `objectSelector` holds for the object. The caller answers for `namespaceSelector`.
     pub fn selects(&self, object: &Value) -> bool {
-        todo!()
+        let label = |key: &str| object["metadata"]["labels"][key].as_str();
+        self.spec.object_selector.as_ref().is_none_or(|selector| selector.matches(label))
     }
+
     /// All that any method here reads of an object: the answers for a projected object and a whole one are the same.
     pub fn reads(&self) -> &Projection {
-        todo!()
+        &self.reads
     }
+
+    /// Why the contract leaves a request alone, if it does.
+    fn reason_to_skip(&self, request: &Request<'_>) -> Option<&'static str> {
+        let exempt = &self.spec.exempt;
+        let lists = |list: &[String], name: Option<&str>| list.iter().any(|listed| Some(listed.as_str()) == name);
+        let is_terminating = request.stored().is_some_and(|old| !old["metadata"]["deletionTimestamp"].is_null());
+        let is_delete = matches!(request.write, Write::Delete { .. });
+        if lists(&exempt.api_versions, request.api_version.or_else(|| request.object()["apiVersion"].as_str()))
+            || lists(&exempt.users, request.user)
+            || request.groups.iter().any(|group| lists(&exempt.groups, Some(group)))
+        {
+            Some("the request is exempt")
+        } else if !self.selects(request.object()) && !request.stored().is_some_and(|old| self.selects(old)) {
+            Some("objectSelector does not match")
+        } else if is_terminating && (is_delete || self.spec.while_terminating == WhileTerminating::Skip) {
+            Some("the object is terminating")
+        } else {
+            None
+        }
+    }
+
     /// The defaulter: defaults on CREATE, restored values on UPDATE. It honours `exempt`, `objectSelector`,
     /// `whileTerminating` and `enforcement`, and takes for granted that the object is of a target kind.
     pub fn mutate(&self, request: &Request<'_>) -> Mutation {
-        todo!()
+        let rules = &self.rules;
+        match request.write {
+            _ if self.spec.enforcement == Enforcement::Audit || self.reason_to_skip(request).is_some() => {
+                Mutation::default()
+            }
+            Write::Create { new } => defaulter::defaults(rules, new).mutation(rules),
+            Write::Update { old, new } => restore::restore(rules, old, new),
+            Write::Delete { .. } => Mutation::default(),
+        }
     }
+
     /// The validator. It honours what [`mutate`](Self::mutate) does. Before refusing a DELETE in a namespace, the
     /// caller must make sure that the namespace is live.
     pub fn validate(&self, request: &Request<'_>) -> Verdict {
-        todo!()
+        let judgements = match request.write {
+            _ if self.reason_to_skip(request).is_some() => Vec::new(),
+            Write::Create { new } => validator::judge_create(&self.rules, new),
+            Write::Update { old, new } => expected::judge_update(&self.rules, old, new, self.selects(old)),
+            Write::Delete { old } => expected::judge_delete(&self.rules, old),
+        };
+        validator::verdict(judgements, self.spec.enforcement)
     }
+
     /// The state violations of a stored object, and the records that it lacks. Empty if it is not selected.
     pub fn audit(&self, stored: &Value) -> Audit {
-        todo!()
+        if !self.selects(stored) {
+            return Audit::default();
+        }
+        let (judgements, mut records) = expected::judge_stored(&self.rules, stored);
+        if self.spec.enforcement == Enforcement::Audit {
+            records.clear();
+        }
+        Audit { violations: validator::verdict(judgements, Enforcement::Audit).violations, records }
     }
+
     /// How each entry sees each of its locations in a CREATE or an UPDATE.
     pub fn explain(&self, request: &Request<'_>) -> Vec<Explanation> {
-        todo!()
+        let (Write::Create { new } | Write::Update { new, .. }) = request.write else { return Vec::new() };
+        let explanations = expected::explain(&self.rules, request.stored(), new);
+        let Some(reason) = self.reason_to_skip(request) else { return explanations };
+        let skip = |seen| Explanation { applied: false, skipped: Some(reason.to_owned()), expected: None, ..seen };
+        explanations.into_iter().map(skip).collect()
     }
-    /// The operations for which the defaulter must be called. None under `Audit`.
-    pub fn mutated_operations(&self) -> Vec<Operation> {
-        todo!()
-    }
-    /// The operations for which the validator must be called. None under `Audit`.
-    pub fn validated_operations(&self) -> Vec<Operation> {
-        todo!()
-    }
+
     /// CEL for a webhook's `matchConditions`: true for a CREATE or DELETE, and for an UPDATE that changes something
     /// that the contract reads.
     pub fn change_condition(&self) -> String {
-        todo!()
+        conditions::change(&reads::on_update(&self.rules, &self.spec))
     }
+
     /// CEL for a webhook's `matchConditions` that is false for exempt requests; `None` if there are none.
     pub fn exemption_condition(&self) -> Option<String> {
-        todo!()
+        conditions::not_exempt(&self.spec.exempt)
     }
-    /// Every entry or deletion rule, operation and reason for which the contract can refuse.
-    pub fn possible_rejections(&self) -> Vec<(&str, Operation, Reason)> {
-        todo!()
-    }
-    /// Every rule that can appear in [`Verdict::tripped`].
-    pub fn rules(&self) -> Vec<Rule> {
-        todo!()
-    }
-}
-
-/// Runs a request through the contracts that target its object, as an API server would: the defaulters in order of
-/// name, once more if any wrote, then the validators.
-pub fn admit(contracts: &[Contract], request: &Request<'_>) -> Admission {
-    todo!()
 }

@@ -15,6 +15,10 @@ pub struct Fault {
 }
 
 impl Fault {
+    pub(crate) fn is_within(&self, other: &Self) -> bool {
+        self.place.strip_prefix(&other.place).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+    }
+
     /// The message with the position before it, for output that shows the place apart.
     pub fn detail(&self) -> String {
         match self.position {
@@ -35,3 +39,40 @@ impl fmt::Display for Fault {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}", .0.iter().map(Fault::to_string).collect::<Vec<_>>().join("\n"))]
 pub struct Faults(pub Vec<Fault>);
+
+/// A fault inside one string, whose place in the manifest the caller knows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct SyntaxError {
+    pub position: Option<(usize, usize)>,
+    pub message: String,
+}
+
+impl SyntaxError {
+    pub fn whole(message: impl Into<String>) -> Self {
+        Self { position: None, message: message.into() }
+    }
+
+    pub fn at(source: &str, byte: usize, message: impl Into<String>) -> Self {
+        Self { position: Some(position_in(source, byte)), message: message.into() }
+    }
+}
+
+/// The line and column, from 1, of a byte offset.
+pub(crate) fn position_in(source: &str, byte: usize) -> (usize, usize) {
+    let before = &source[..source.floor_char_boundary(byte)];
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    (before.matches('\n').count() + 1, line.chars().count() + 1)
+}
+
+/// The known name that is most like `name`, if any is close.
+pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let likeness = |other: &str| strsim::normalized_damerau_levenshtein(&name, &other.to_lowercase());
+    let scored = known.into_iter().map(|other| (likeness(other), other)).filter(|(score, _)| *score >= 0.6);
+    scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, other)| other)
+}
+
+/// "; did you mean ...?", or nothing.
+pub(crate) fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(name, known).map(|other| format!("; did you mean `{other}`?")).unwrap_or_default()
+}

@@ -11,10 +11,14 @@ pub const MAX_PATH_STEPS: usize = 32;
 /// Bytes in an expression.
 pub const MAX_EXPRESSION_BYTES: usize = 4096;
 /// Levels of nesting in an expression.
-pub const MAX_EXPRESSION_DEPTH: usize = 48;
+pub const MAX_EXPRESSION_DEPTH: usize = 64;
 /// Evaluation steps for one run of one expression.
 pub const MAX_EXPRESSION_STEPS: u64 = 1_000_000;
 /// Evaluation steps for one pass of a contract over one object.
 pub const MAX_OBJECT_STEPS: u64 = 5_000_000;
 /// Levels of nesting in the JSON that a contract reads.
 pub const MAX_JSON_DEPTH: usize = 120;
+/// Digits in a quantity, written as a plain decimal.
+pub const MAX_QUANTITY_DIGITS: usize = 256;
+/// Bytes in a compiled regular expression.
+pub const MAX_PATTERN_BYTES: usize = 1 << 20;

@@ -161,6 +161,9 @@ pub struct FieldSpec {
     /// Replaces the policy's own message. May use `{actual}`, `{expected}`, `{name}` and `{namespace}`; `{{` is a brace.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
+    /// Lint checks to silence for this entry, such as `LiftableFreeze`, each with the reason why that is safe.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub ignore_lint: BTreeMap<String, String>,
 }
 
 /// What a field must be after CREATE.
@@ -253,7 +256,7 @@ pub enum Severity {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[non_exhaustive]
 pub struct DeletionRule {
-    /// A CEL identifier, unique in the contract. It is the `field` label in metrics.
+    /// Unique among the deletion rules. It is the `field` label in metrics.
     pub name: String,
     /// A CEL condition on the stored object; without one, every DELETE matches. If it fails to evaluate, the DELETE is
     /// admitted with a warning.

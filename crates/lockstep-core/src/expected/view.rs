@@ -1,0 +1,126 @@
+//! An object as the rules see it: stripped, normalized once, and with a way back to what the user wrote.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use serde_json::{Map, Number, Value};
+
+use super::record;
+use crate::location::{Location, Segment};
+use crate::rules::Rules;
+
+/// Metadata that the API server and controllers manage. No rule sees it, so none can block its changes.
+pub(crate) const STRIPPED_METADATA: [&str; 9] = [
+    "creationTimestamp",
+    "deletionGracePeriodSeconds",
+    "deletionTimestamp",
+    "finalizers",
+    "generation",
+    "managedFields",
+    "ownerReferences",
+    "resourceVersion",
+    "uid",
+];
+
+pub(super) struct View<'a> {
+    pub rules: &'a Rules,
+    pub written: &'a Value,
+    pub normal: Value,
+    /// For each set that has been asked about, by its written location: where its sorted items came from.
+    origins: RefCell<HashMap<Location, Vec<Vec<usize>>>>,
+}
+
+impl<'a> View<'a> {
+    pub fn stored(rules: &'a Rules, written: &'a Value) -> Self {
+        Self::of(rules, written, written.get("status"))
+    }
+
+    /// The object, with `status` in place of its own.
+    pub fn of(rules: &'a Rules, written: &'a Value, status: Option<&Value>) -> Self {
+        let mut root = Map::new();
+        for (key, value) in entries(written).filter(|(key, _)| *key != "status") {
+            let value = match value {
+                Value::Object(_) if key == "metadata" => {
+                    clean_map(entries(value).filter(|(key, _)| !STRIPPED_METADATA.contains(key)))
+                }
+                _ => clean(value),
+            };
+            root.insert(key.to_owned(), value);
+        }
+        root.extend(status.filter(|status| !status.is_null()).map(|status| ("status".to_owned(), clean(status))));
+        let mut normal = Value::Object(root);
+        rules.forms.root().apply(&mut normal);
+        record::normalize_records(rules, &mut normal);
+        Self { rules, written, normal, origins: RefCell::default() }
+    }
+
+    /// Where the user wrote what is now at `location`. Only sets make a difference: they are sorted, and their
+    /// duplicates merged.
+    pub fn written_locations(&self, location: &Location) -> Vec<Location> {
+        if !self.rules.forms.has_sets() {
+            return vec![location.clone()];
+        }
+        let mut found = vec![Location::default()];
+        let (mut cursor, mut holder) = (self.rules.forms.root(), Some(&self.normal));
+        for segment in &location.0 {
+            let mut origins = self.origins.borrow_mut();
+            let mut segments_in = |list: &Location| match (segment, list.get(self.written)) {
+                (Segment::Index(index), Some(Value::Array(items))) if cursor.is_set() => {
+                    let origins = origins.entry(list.clone()).or_insert_with(|| cursor.origins(items));
+                    origins.get(*index).into_iter().flatten().copied().map(Segment::Index).collect()
+                }
+                _ => vec![segment.clone()],
+            };
+            let extend = |above: &Location| {
+                segments_in(above)
+                    .into_iter()
+                    .map(|last| Location([&above.0[..], &[last]].concat()))
+                    .collect::<Vec<_>>()
+            };
+            found = found.iter().flat_map(extend).collect();
+            cursor = cursor.enter(holder, segment);
+            holder = holder.and_then(|holder| segment.get(holder));
+        }
+        found
+    }
+
+    pub fn written_location(&self, location: &Location) -> Location {
+        self.written_locations(location).into_iter().next().unwrap_or_else(|| location.clone())
+    }
+
+    /// The value at a location, as the user spelled it.
+    pub fn as_written(&self, location: &Location) -> Option<&'a Value> {
+        self.written_location(location).get(self.written)
+    }
+}
+
+fn entries(map: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    let all = map.as_object().into_iter().flatten();
+    all.filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.as_str(), value))
+}
+
+fn clean_map<'a>(entries: impl Iterator<Item = (&'a str, &'a Value)>) -> Value {
+    let mut map = Map::new();
+    for (key, value) in entries {
+        map.insert(key.to_owned(), clean(value));
+    }
+    // A no-op, unless a program that embeds the engine turns on serde_json's `preserve_order`.
+    map.sort_keys();
+    Value::Object(map)
+}
+
+/// A copy without the differences that JSON can express and Kubernetes ignores: `null` entries, and `1.0` for `1`.
+pub(super) fn clean(value: &Value) -> Value {
+    match value {
+        Value::Object(_) => clean_map(entries(value)),
+        Value::Array(items) => items.iter().map(clean).collect(),
+        Value::Number(number) if number.is_f64() => Value::Number(as_integer(number).unwrap_or_else(|| number.clone())),
+        scalar => scalar.clone(),
+    }
+}
+
+#[expect(clippy::cast_possible_truncation, reason = "the float is whole, and the cast saturates far beyond 64 bits")]
+fn as_integer(number: &Number) -> Option<Number> {
+    let whole = number.as_f64().filter(|float| float.fract() == 0.0)? as i128;
+    i64::try_from(whole).map(Number::from).or_else(|_| u64::try_from(whole).map(Number::from)).ok()
+}

@@ -1,0 +1,51 @@
+//! Parses an expression, within the limits on its length and nesting.
+
+use std::thread;
+
+use cel::IdedExpr;
+use cel::common::ast::SourceInfo;
+
+use super::{ast, library};
+use crate::fault::SyntaxError;
+use crate::limits::{MAX_EXPRESSION_BYTES, MAX_EXPRESSION_DEPTH};
+
+/// The parser can use up an ordinary stack before it notices that an expression is too deep, so it gets its own.
+const STACK_BYTES: usize = 64 << 20;
+
+pub(super) fn parse(source: &str) -> Result<(IdedExpr, SourceInfo), SyntaxError> {
+    if source.trim().is_empty() {
+        return Err(SyntaxError::whole("must not be empty"));
+    }
+    if source.len() > MAX_EXPRESSION_BYTES {
+        return Err(SyntaxError::whole(format!("is {} bytes long; the limit is {MAX_EXPRESSION_BYTES}", source.len())));
+    }
+    thread::scope(|scope| {
+        match thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || parse_here(source)) {
+            Ok(parser) => parser.join().unwrap_or_else(|_| Err(SyntaxError::whole("is not valid CEL"))),
+            Err(error) => Err(SyntaxError::whole(format!("could not be parsed: no thread to do it on: {error}"))),
+        }
+    })
+}
+
+fn parse_here(source: &str) -> Result<(IdedExpr, SourceInfo), SyntaxError> {
+    let depth = u16::try_from(MAX_EXPRESSION_DEPTH).unwrap_or(u16::MAX);
+    match library::ENV.parser().max_recursion_depth(depth).parse_with_source_info(source) {
+        Ok((parsed, info)) if !ast::is_deeper_than(&parsed, MAX_EXPRESSION_DEPTH) => Ok((parsed, info)),
+        Err(errors) if !errors.errors.iter().any(|error| error.msg.to_lowercase().contains("recursion limit")) => {
+            Err(syntax_error(errors))
+        }
+        _ => Err(SyntaxError::whole(format!("is nested too deeply; the limit is {MAX_EXPRESSION_DEPTH} levels"))),
+    }
+}
+
+/// The first of the parser's errors; the rest follow from its attempts to recover.
+fn syntax_error(errors: cel::ParseErrors) -> SyntaxError {
+    let Some(error) = errors.errors.into_iter().next() else { return SyntaxError::whole("is not valid CEL") };
+    let position = usize::try_from(error.pos.0).ok().zip(usize::try_from(error.pos.1).ok());
+    let message = error.msg.trim_start_matches("Syntax error: ");
+    let message = message.split_once(" expecting {").map_or(message, |(found, _)| found);
+    SyntaxError {
+        position: position.filter(|(line, column)| *line > 0 && *column > 0),
+        message: format!("syntax error: {}", crate::message::one_line(message)),
+    }
+}
