@@ -6,6 +6,7 @@ mod connection;
 mod doctor;
 mod input;
 mod lint;
+mod print;
 mod run;
 mod test;
 
@@ -13,7 +14,6 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anstyle::AnsiColor;
-use clap::Parser;
 
 use crate::input::{Diagnostic, Diagnostics, printable};
 
@@ -27,7 +27,7 @@ enum Outcome {
 }
 
 fn main() -> ExitCode {
-    match cli::Cli::parse().run() {
+    match cli::Cli::from_arguments().run() {
         Ok(Outcome::Clean) => ExitCode::SUCCESS,
         Ok(Outcome::Found) => ExitCode::from(1),
         Err(error) => {

@@ -1,9 +1,169 @@
-//! `lockstep admit`.
-#![allow(clippy::needless_pass_by_value)]
+//! `lockstep admit`: what the contracts would answer to a create, an update or a delete.
 
+mod change;
+mod judge;
+mod live;
+mod notes;
+mod pairing;
+mod report;
+mod review;
+mod scope;
+mod summary;
+
+use std::io::{BufWriter, Write};
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use lockstep_core::Contract;
+
+use self::change::{Change, Requester};
+use self::judge::Judge;
+use self::live::Live;
+use self::notes::Notes;
+use self::scope::Scope;
+use self::summary::Summary;
+use crate::Outcome;
+use crate::connection::Connection;
+use crate::input::{self, Document, Param};
+
+const EXAMPLES: &str = "\
+Examples:
+  lockstep admit -c contract.yaml -f job.yaml
+  lockstep admit -c contract.yaml -f job.yaml --old stored.yaml --explain
+  lockstep admit -c contract.yaml --old stored.yaml
+  helm template shop ./chart | lockstep admit -c contracts/ -f - -n shop --live
+  lockstep admit -c contract.yaml -f review.json --param enabled=false -o json";
+
+/// Show what contracts would answer to a create, an update or a delete
+///
+/// -f alone is a CREATE, -f with --old is an UPDATE, and --old alone is a DELETE. Each path is a file, a folder, or -
+/// for standard input. Only --live needs a cluster.
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES, mut_group("Connection", |group| group.requires("live")))]
+pub struct Args {
+    /// The contracts
+    #[arg(short, long = "contract", value_name = "PATH", required = true, num_args = 1..)]
+    contracts: Vec<PathBuf>,
+    /// The objects to write, or captured admission reviews
+    #[arg(short, long = "filename", value_name = "PATH", required_unless_present = "old", num_args = 1..)]
+    files: Vec<PathBuf>,
+    /// The stored objects, paired with the new ones by kind, namespace and name
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    old: Vec<PathBuf>,
+    /// Judge each stored object that has no new version as a DELETE
+    #[arg(long, requires_all = ["old", "files"])]
+    prune: bool,
+    /// Read the stored objects from the cluster, and judge what `kubectl apply` would make of them
+    #[arg(long, conflicts_with = "old")]
+    live: bool,
+    /// With --live, merge as `kubectl apply --server-side --force-conflicts` does
+    #[arg(long, requires = "live")]
+    server_side: bool,
+    /// The manager whose fields a server-side apply may remove
+    #[arg(long, value_name = "NAME", default_value = "kubectl", requires = "server_side")]
+    field_manager: String,
+    /// The namespace of objects that name none
+    #[arg(short, long, value_name = "NAME")]
+    namespace: Option<String>,
+    /// The namespace that the operator runs in, which it leaves out
+    #[arg(long, value_name = "NAME", default_value = "lockstep-system")]
+    operator_namespace: String,
+    /// Who makes the requests, for `exempt.users`
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
+    /// A group of whoever makes the requests, for `exempt.groups`
+    #[arg(long = "group", value_name = "NAME")]
+    groups: Vec<String>,
+    /// Replace a value in `spec.params`
+    #[arg(long = "param", value_name = "KEY=YAML")]
+    params: Vec<Param>,
+    /// Show for each entry whether it applied, and the value as written, normalized, expected and stored
+    #[arg(long)]
+    explain: bool,
+    /// With `json`, standard output holds one line for each object
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Format,
+    #[command(flatten)]
+    connection: Connection,
+}
 
-pub fn run(_: Args) -> anyhow::Result<crate::Outcome> {
-    anyhow::bail!("not built yet")
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub fn run(args: &Args) -> Result<Outcome> {
+    let contracts = input::load_contracts(&args.contracts, &args.params)?;
+    let mut scope = Scope::new(&args.operator_namespace);
+    let mut notes = Notes::default();
+    let changes = changes(args, &contracts, &mut scope, &mut notes)?;
+
+    let judge = Judge { contracts: &contracts, scope: &scope, explain: args.explain };
+    let mut out = BufWriter::new(anstream::stdout());
+    let mut summary = Summary::default();
+    for change in &changes {
+        let judgement = judge.judge(change, &mut notes);
+        summary.count(change, &judgement);
+        match args.output {
+            Format::Text => report::text(&mut out, change, &judgement, &contracts)?,
+            Format::Json => report::json(&mut out, change, &judgement)?,
+        }
+    }
+    match args.output {
+        Format::Text => writeln!(out, "{summary}")?,
+        Format::Json => notes.add(summary.to_string()),
+    }
+    out.flush()?;
+    notes.report();
+    Ok(summary.outcome())
+}
+
+/// The writes to judge, in the order of the input.
+fn changes(args: &Args, contracts: &[Contract], scope: &mut Scope, notes: &mut Notes) -> Result<Vec<Change>> {
+    let (new, old) = (documents(&args.files)?, documents(&args.old)?);
+    let must_pair = !args.prune && is_one_object(&new) && is_one_object(&old);
+    let (new, old) = (input::objects_in(new)?, input::objects_in(old)?);
+    old.iter().chain(&new).for_each(|object| scope.learn(&object.value));
+
+    let mut changes = new.into_iter().map(Change::from_document).collect::<Result<Vec<_>, _>>()?;
+    let mut requester = Requester { user: args.user.clone(), groups: args.groups.clone() };
+    if args.live {
+        let manager = args.server_side.then_some(args.field_manager.as_str());
+        let live = Live {
+            connection: &args.connection,
+            manager,
+            namespace: args.namespace.as_deref(),
+            contracts,
+            scope,
+            notes,
+        };
+        live.apply(&mut changes, &mut requester)?;
+    } else {
+        let left = pairing::pair(&mut changes, old, args.namespace.as_deref(), contracts, must_pair)?;
+        if args.prune || args.files.is_empty() {
+            changes.extend(left.into_iter().map(Change::delete));
+        } else if !left.is_empty() {
+            notes.add(format!("stored objects with no new version: {}; --prune judges them as deletes", left.len()));
+        }
+    }
+    for change in changes.iter_mut().filter(|change| change.captured.is_none()) {
+        change.requester.clone_from(&requester);
+    }
+    Ok(changes)
+}
+
+/// An empty input is an error, or a command that fails before the pipe would pass as "nothing refused".
+fn documents(paths: &[PathBuf]) -> Result<Vec<Document>> {
+    let mut documents = Vec::new();
+    for path in paths {
+        let found = input::read(path)?;
+        ensure!(!found.is_empty(), "{} holds no document", input::name_of(path));
+        documents.extend(found);
+    }
+    Ok(documents)
+}
+
+fn is_one_object(documents: &[Document]) -> bool {
+    matches!(documents, [only] if only.value.get("items").is_none())
 }

@@ -13,8 +13,8 @@ use super::tree::{Content, Node};
 
 /// One document of a file, or a part of one.
 ///
-/// A *place* is a path in it, such as `spec.fields[2].when`, `data["a.b"]` or `env[name=HOME]`; the empty place is the
-/// document itself. A place that is not in the file stands for its nearest ancestor that is.
+/// A *place* is a path in it, such as `spec.fields[2].when` or `data["a.b"]`; the empty place is the document itself.
+/// A place that is not in the file stands for its nearest ancestor that is.
 #[derive(Clone, Debug)]
 pub struct Document {
     pub value: Value,
@@ -101,11 +101,8 @@ fn step<'a, 'p>(node: &'a Node, place: &'p str) -> Option<(Found<'a>, &'p str)> 
     match &node.content {
         Content::Scalar(..) => None,
         Content::List(items) => {
-            let (selector, rest) = place.strip_prefix('[')?.split_once(']')?;
-            let node = match selector.split_once('=') {
-                Some((key, wanted)) => items.iter().find(|item| has_entry(item, key, wanted.trim_matches('"')))?,
-                None => items.get(selector.parse::<usize>().ok()?)?,
-            };
+            let (index, rest) = place.strip_prefix('[')?.split_once(']')?;
+            let node = items.get(index.parse::<usize>().ok()?)?;
             Some((Found { node, key_span: None, exact: false }, rest))
         }
         Content::Map(entries) => {
@@ -120,15 +117,6 @@ fn step<'a, 'p>(node: &'a Node, place: &'p str) -> Option<(Found<'a>, &'p str)> 
             };
             Some((Found { node: &entry.value, key_span: Some(&entry.key_span), exact: false }, rest))
         }
-    }
-}
-
-fn has_entry(item: &Node, key: &str, wanted: &str) -> bool {
-    let Content::Map(entries) = &item.content else { return false };
-    match entries.get(key).map(|entry| &entry.value.content) {
-        Some(Content::Scalar(Value::String(text), _)) => text == wanted,
-        Some(Content::Scalar(other, _)) => wanted.parse::<Value>().is_ok_and(|wanted| wanted == *other),
-        _ => false,
     }
 }
 

@@ -85,5 +85,6 @@ fn decode(name: &str, bytes: &[u8]) -> Result<String, Diagnostic> {
         let source = Source::new(name, text.into_owned());
         return Err(Diagnostic::new(&source, at..at, message).with_fix("save the file as UTF-8"));
     }
-    Ok(text.into_owned())
+    // Files that were joined with `---` keep their own byte order marks, and kubectl takes them.
+    Ok(text.replace("---\n\u{feff}", "---\n").replace("---\r\n\u{feff}", "---\r\n"))
 }

@@ -1,6 +1,6 @@
 //! Kubernetes objects, taken out of the lists that `kubectl get` and the API server wrap them in.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::Value;
@@ -20,7 +20,8 @@ pub fn read_objects(paths: &[PathBuf]) -> Result<Vec<Document>> {
 
 /// The objects in documents that are already read.
 pub fn objects_in(documents: Vec<Document>) -> Result<Vec<Document>, Diagnostic> {
-    let objects: Vec<_> = documents.into_iter().flat_map(without_lists).collect();
+    let mut objects: Vec<_> = documents.into_iter().flat_map(without_lists).collect();
+    objects.iter_mut().for_each(name_kustomization);
     objects.iter().try_for_each(check_is_object)?;
     Ok(objects)
 }
@@ -45,6 +46,15 @@ pub(super) fn without_lists(mut document: Document) -> Vec<Document> {
         document.part(&format!("items[{index}]"), item)
     });
     parts.flat_map(without_lists).collect()
+}
+
+/// kustomize lets its own file leave these keys out, and many folders of manifests have one.
+fn name_kustomization(document: &mut Document) {
+    let named_so = Path::new(document.file()).file_stem().is_some_and(|stem| stem == "kustomization");
+    if let Some(map) = document.value.as_object_mut().filter(|_| named_so) {
+        map.entry("apiVersion").or_insert_with(|| "kustomize.config.k8s.io/v1beta1".into());
+        map.entry("kind").or_insert_with(|| "Kustomization".into());
+    }
 }
 
 /// Whether the document has what every Kubernetes object has.

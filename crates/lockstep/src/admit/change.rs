@@ -1,0 +1,120 @@
+//! One write to judge, and the object that it is about.
+
+use std::fmt;
+
+use lockstep_core::{Operation, Request};
+use serde_json::Value;
+
+use super::review;
+use crate::input::{Diagnostic, Document};
+
+#[derive(Debug)]
+pub struct Change {
+    /// The object that is sent, or for a DELETE the stored one.
+    pub object: Document,
+    pub action: Action,
+    pub requester: Requester,
+    /// Set if the write comes whole from an AdmissionReview.
+    pub captured: Option<Captured>,
+}
+
+#[derive(Debug)]
+pub enum Action {
+    Create,
+    Update { stored: Value },
+    Delete,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Requester {
+    pub user: Option<String>,
+    pub groups: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Captured {
+    /// The API version that the client used.
+    pub through: Option<String>,
+    pub subresource: Option<String>,
+}
+
+impl Change {
+    /// The write in an AdmissionReview, or else a CREATE of the object.
+    pub fn from_document(object: Document) -> Result<Self, Diagnostic> {
+        if review::is_review(&object.value) { review::read(&object) } else { Ok(Self::new(object, Action::Create)) }
+    }
+
+    pub fn delete(stored: Document) -> Self {
+        Self::new(stored, Action::Delete)
+    }
+
+    fn new(object: Document, action: Action) -> Self {
+        Self { object, action, requester: Requester::default(), captured: None }
+    }
+
+    pub fn id(&self) -> ObjectId<'_> {
+        ObjectId::of(&self.object.value)
+    }
+
+    pub fn operation(&self) -> Operation {
+        self.request(&self.object.value, &[]).operation()
+    }
+
+    /// This write as the engine takes it, with `object` in the place of its own.
+    pub fn request<'a>(&'a self, object: &'a Value, groups: &'a [&'a str]) -> Request<'a> {
+        let request = match &self.action {
+            Action::Create => Request::create(object),
+            Action::Update { stored } => Request::update(stored, object),
+            Action::Delete => Request::delete(object),
+        };
+        let request = match self.captured.as_ref().and_then(|captured| captured.through.as_deref()) {
+            Some(api_version) => request.through(api_version),
+            None => request,
+        };
+        request.by(self.requester.user.as_deref().unwrap_or_default(), groups)
+    }
+}
+
+/// What tells one object from another. The version is no part of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ObjectId<'a> {
+    pub group: &'a str,
+    pub kind: &'a str,
+    pub namespace: Option<&'a str>,
+    pub name: Option<&'a str>,
+}
+
+impl<'a> ObjectId<'a> {
+    pub fn of(object: &'a Value) -> Self {
+        let text = |value: &'a Value| value.as_str().filter(|text| !text.is_empty());
+        Self {
+            group: text(&object["apiVersion"]).and_then(|text| text.split_once('/')).map_or("", |(group, _)| group),
+            kind: text(&object["kind"]).unwrap_or_default(),
+            namespace: text(&object["metadata"]["namespace"]),
+            name: text(&object["metadata"]["name"]),
+        }
+    }
+
+    pub fn is_namespace(&self) -> bool {
+        self.group.is_empty() && self.kind == "Namespace"
+    }
+}
+
+impl fmt::Display for ObjectId<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ", self.kind)?;
+        if let Some(namespace) = self.namespace {
+            write!(f, "{namespace}/")?;
+        }
+        f.write_str(self.name.unwrap_or("(unnamed)"))
+    }
+}
+
+/// Gives an object that names no namespace this one, as the API server does before admission.
+pub fn default_namespace(object: &mut Value, namespace: &str) {
+    let id = ObjectId::of(object);
+    if id.namespace.is_none() && !id.is_namespace() && (object["metadata"].is_object() || object["metadata"].is_null())
+    {
+        object["metadata"]["namespace"] = namespace.into();
+    }
+}

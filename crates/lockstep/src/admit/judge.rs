@@ -1,0 +1,94 @@
+//! Puts one write before the contracts that a cluster would call for it.
+
+use lockstep_core::{Admission, Contract, Explanation, Reason, Request};
+
+use super::change::Change;
+use super::notes::Notes;
+use super::scope::Scope;
+
+#[derive(Debug)]
+pub enum Judgement {
+    Judged {
+        admission: Admission,
+        explanations: Option<Vec<Explanation>>,
+    },
+    /// No contract has the object's kind among its targets.
+    Untargeted,
+    /// A contract targets the kind, but a cluster would not call it, for this reason.
+    Skipped(String),
+}
+
+pub struct Judge<'a> {
+    pub contracts: &'a [Contract],
+    pub scope: &'a Scope,
+    pub explain: bool,
+}
+
+impl Judge<'_> {
+    pub fn judge(&self, change: &Change, notes: &mut Notes) -> Judgement {
+        let object = &change.object.value;
+        let mut contracts: Vec<_> = self.contracts.iter().filter(|contract| contract.targets(object)).collect();
+        if contracts.is_empty() {
+            if change.id().group == "kustomize.config.k8s.io" {
+                notes.add(
+                    "a kustomization is not built here; pipe `kustomize build` to `-f -` for its effect".to_owned(),
+                );
+            }
+            return Judgement::Untargeted;
+        }
+        if let Some(subresource) = change.captured.as_ref().and_then(|captured| captured.subresource.as_ref()) {
+            return Judgement::Skipped(format!("writes to /{subresource} are not judged"));
+        }
+        if let Some(excuse) = self.scope.excuse(change) {
+            return Judgement::Skipped(excuse);
+        }
+        contracts.retain(|contract| self.scope.selects(contract, change, notes));
+        if contracts.is_empty() {
+            return Judgement::Skipped("no contract's namespaceSelector matches".to_owned());
+        }
+
+        let groups: Vec<_> = change.requester.groups.iter().map(String::as_str).collect();
+        let sent = change.request(object, &groups);
+        let admission = lockstep_core::admit(contracts.iter().copied(), &sent);
+        note_assumptions(change, &contracts, &admission, notes);
+        let explanations = self.explain.then(|| {
+            let defaulted = change.request(&admission.object, &groups);
+            contracts.iter().flat_map(|contract| explain(contract, &sent, &defaulted)).collect()
+        });
+        Judgement::Judged { admission, explanations }
+    }
+}
+
+/// The validators saw the defaulted object, but what was "written" is what the user sent.
+fn explain(contract: &Contract, sent: &Request<'_>, defaulted: &Request<'_>) -> Vec<Explanation> {
+    let as_sent = contract.explain(sent);
+    let mut explanations = contract.explain(defaulted);
+    if sent.object() != defaulted.object() {
+        for explanation in &mut explanations {
+            let same = as_sent.iter().find(|sent| sent.field == explanation.field && sent.path == explanation.path);
+            explanation.written = same.and_then(|sent| sent.written.clone());
+        }
+    }
+    explanations
+}
+
+fn note_assumptions(change: &Change, contracts: &[&Contract], admission: &Admission, notes: &mut Notes) {
+    let id = change.id();
+    let version = change.object.value["apiVersion"].as_str().unwrap_or_default();
+    for contract in contracts {
+        let spec = contract.spec();
+        let mut versions = spec.targets.iter().map(|target| &target.api_version).chain(&spec.exempt.api_versions);
+        if !versions.any(|known| known == version) {
+            let (name, kind) = (contract.name(), id.kind);
+            notes.add(format!(
+                "contract {name} is written for another version than {version} {kind}; nothing is converted"
+            ));
+        }
+    }
+    let needed_namespace = |violation: &lockstep_core::Violation| {
+        violation.reason == Reason::EvaluationError && violation.message.contains("namespace")
+    };
+    if id.namespace.is_none() && admission.violations.iter().any(needed_namespace) {
+        notes.add("an expression failed on an object that names no namespace; -n gives it one".to_owned());
+    }
+}

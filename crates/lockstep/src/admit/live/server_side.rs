@@ -1,0 +1,112 @@
+//! The object that reaches admission after a server-side apply that forces its conflicts.
+//!
+//! What the manifest has is set. What it lacks is removed only if `managedFields` gives it to this manager alone.
+
+use serde_json::{Map, Value};
+
+use super::schema::Schema;
+
+pub fn apply(schema: Schema<'_>, manager: &str, manifest: &Value, stored: &Value) -> Value {
+    let mut owners = Owners::default();
+    for entry in stored["metadata"]["managedFields"].as_array().into_iter().flatten() {
+        let mine = entry["manager"] == manager && entry["operation"] == "Apply" && entry["subresource"].is_null();
+        if mine { &mut owners.mine } else { &mut owners.others }.push(&entry["fieldsV1"]);
+    }
+    merge(schema, &owners, manifest, stored)
+}
+
+/// The field sets, in the form of `fieldsV1`, that reach one value.
+#[derive(Default)]
+struct Owners<'a> {
+    mine: Vec<&'a Value>,
+    others: Vec<&'a Value>,
+}
+
+impl<'a> Owners<'a> {
+    fn below(&self, leads_there: impl Fn(&str) -> bool) -> Self {
+        let follow = |sets: &[&'a Value]| {
+            let steps = sets.iter().filter_map(|set| set.as_object()).flatten();
+            steps.filter(|(step, _)| leads_there(step)).map(|(_, set)| set).collect()
+        };
+        Self { mine: follow(&self.mine), others: follow(&self.others) }
+    }
+
+    fn of_key(&self, key: &str) -> Self {
+        self.below(|step| step.strip_prefix("f:") == Some(key))
+    }
+
+    fn of_item(&self, identity: &Value) -> Self {
+        self.below(|step| {
+            let json = step.strip_prefix("k:").or(step.strip_prefix("v:"));
+            json.is_some_and(|json| json.parse::<Value>().is_ok_and(|named| named == *identity))
+        })
+    }
+
+    /// Whether another manager owns the value itself, and not only something inside it.
+    fn is_shared(&self) -> bool {
+        self.others.iter().filter_map(|set| set.as_object()).any(|set| set.is_empty() || set.contains_key("."))
+    }
+}
+
+fn merge(schema: Schema<'_>, owners: &Owners<'_>, manifest: &Value, stored: &Value) -> Value {
+    match manifest {
+        _ if schema.stores_as(manifest, stored) => stored.clone(),
+        Value::Object(wanted) if !schema.is_atomic_map() => merge_maps(schema, owners, wanted, stored),
+        Value::Array(wanted) if schema.is_keyed_list() => merge_lists(schema, owners, wanted, stored),
+        _ => schema.replace(manifest, stored, !owners.mine.is_empty()),
+    }
+}
+
+/// What is left of a stored value that the manifest lacks.
+fn without_mine(schema: Schema<'_>, owners: &Owners<'_>, stored: &Value) -> Option<Value> {
+    match stored {
+        _ if owners.mine.is_empty() => Some(stored.clone()),
+        _ if owners.others.is_empty() => None,
+        Value::Object(_) => Some(merge_maps(schema, owners, &Map::new(), stored)),
+        Value::Array(_) => Some(merge_lists(schema, owners, &[], stored)),
+        scalar => Some(scalar.clone()),
+    }
+}
+
+fn merge_maps(schema: Schema<'_>, owners: &Owners<'_>, wanted: &Map<String, Value>, stored: &Value) -> Value {
+    let mut merged = Map::new();
+    for (key, value) in stored.as_object().into_iter().flatten() {
+        if wanted.get(key).is_none_or(Value::is_null) {
+            let left = without_mine(schema.property(key), &owners.of_key(key), value);
+            merged.extend(left.map(|left| (key.clone(), left)));
+        }
+    }
+    for (key, value) in wanted.iter().filter(|(_, value)| !value.is_null()) {
+        let owners = owners.of_key(key);
+        if !(schema.may_omit(key, value) && stored[key].is_null() && !owners.mine.is_empty()) {
+            merged.insert(key.clone(), merge(schema.property(key), &owners, value, &stored[key]));
+        }
+    }
+    merged.into()
+}
+
+/// The manifest's order wins. An item that it lacks comes before the next one that both have.
+fn merge_lists(schema: Schema<'_>, owners: &Owners<'_>, wanted: &[Value], stored: &Value) -> Value {
+    let stored = stored.as_array().map_or(&[][..], Vec::as_slice);
+    let identities: Vec<_> = stored.iter().map(|item| schema.identity_of(item)).collect();
+    let position = |item| identities.iter().position(|identity| *identity == schema.identity_of(item));
+    let positions: Vec<_> = wanted.iter().map(position).collect();
+    let mut kept = (0..stored.len())
+        .filter(|&at| !positions.contains(&Some(at)))
+        .filter(|&at| {
+            let owners = owners.of_item(&identities[at]);
+            owners.mine.is_empty() || owners.is_shared()
+        })
+        .peekable();
+
+    let mut merged = Vec::new();
+    for (index, item) in wanted.iter().enumerate() {
+        let next_shared = positions[index..].iter().flatten().next().unwrap_or(&usize::MAX);
+        while let Some(at) = kept.next_if(|at| at < next_shared) {
+            merged.push(stored[at].clone());
+        }
+        let before = positions[index].map_or(&Value::Null, |at| &stored[at]);
+        merged.push(merge(schema.items(), &owners.of_item(&schema.identity_of(item)), item, before));
+    }
+    merged.into_iter().chain(kept.map(|at| stored[at].clone())).collect()
+}

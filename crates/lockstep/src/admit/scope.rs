@@ -1,0 +1,84 @@
+//! Which namespaces a contract guards. In a cluster the API server decides this before it calls a webhook.
+
+use std::collections::HashMap;
+
+use lockstep_core::Contract;
+use lockstep_core::spec::LabelSelector;
+use serde_json::Value;
+
+use super::change::{Action, Change, ObjectId};
+use super::notes::Notes;
+
+/// The API server gives every namespace this label.
+const NAME_LABEL: &str = "kubernetes.io/metadata.name";
+
+#[derive(Debug)]
+pub struct Scope {
+    left_out: [String; 2],
+    /// The metadata of each Namespace that was seen.
+    known: HashMap<String, Value>,
+}
+
+impl Scope {
+    pub fn new(operator_namespace: &str) -> Self {
+        Self { left_out: ["kube-system", operator_namespace].map(str::to_owned), known: HashMap::new() }
+    }
+
+    /// Remembers the object if it is a Namespace.
+    pub fn learn(&mut self, object: &Value) {
+        let id = ObjectId::of(object);
+        if let Some(name) = id.name.filter(|_| id.is_namespace()) {
+            self.known.insert(name.to_owned(), object["metadata"].clone());
+        }
+    }
+
+    pub fn knows(&self, namespace: &str) -> bool {
+        self.known.contains_key(namespace)
+    }
+
+    /// Why no contract at all would judge this write.
+    pub fn excuse(&self, change: &Change) -> Option<String> {
+        let namespace = namespace_of(change)?;
+        if self.left_out.iter().any(|left_out| left_out == namespace) {
+            return Some(format!("the operator leaves out namespace {namespace}"));
+        }
+        let terminating = self.known.get(namespace).is_some_and(|metadata| !metadata["deletionTimestamp"].is_null());
+        (terminating && matches!(change.action, Action::Delete))
+            .then(|| format!("namespace {namespace} is terminating"))
+    }
+
+    /// Whether `namespaceSelector` holds. Terms about labels that are not known are taken to hold, with a note.
+    pub fn selects(&self, contract: &Contract, change: &Change, notes: &mut Notes) -> bool {
+        let (Some(selector), Some(namespace)) = (&contract.spec().namespace_selector, namespace_of(change)) else {
+            return true;
+        };
+        let metadata =
+            if change.id().is_namespace() { change.object.value.get("metadata") } else { self.known.get(namespace) };
+        let label = |key: &str| if key == NAME_LABEL { Some(namespace) } else { metadata?["labels"][key].as_str() };
+        if metadata.is_some() {
+            return selector.matches(label);
+        }
+        let by_name = terms_about_the_name(selector);
+        let selected = by_name.matches(label);
+        if selected && by_name != *selector {
+            notes.add(format!(
+                "the labels of namespace {namespace} are not known, so the namespaceSelector of contract {} is taken \
+                 to match; add the Namespace to the input",
+                contract.name()
+            ));
+        }
+        selected
+    }
+}
+
+fn namespace_of(change: &Change) -> Option<&str> {
+    let id = change.id();
+    if id.is_namespace() { id.name } else { id.namespace }
+}
+
+fn terms_about_the_name(selector: &LabelSelector) -> LabelSelector {
+    let mut selector = selector.clone();
+    selector.match_labels.retain(|key, _| key == NAME_LABEL);
+    selector.match_expressions.retain(|requirement| requirement.key == NAME_LABEL);
+    selector
+}

@@ -1,0 +1,51 @@
+//! The last line: what became of every object.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::change::Change;
+use super::judge::Judgement;
+use crate::Outcome;
+use crate::input::printable;
+
+#[derive(Debug, Default)]
+pub struct Summary {
+    admitted: usize,
+    refused: usize,
+    skipped: usize,
+    /// By API version and kind, so that a mistyped group shows.
+    untargeted: BTreeMap<String, usize>,
+}
+
+impl Summary {
+    pub fn count(&mut self, change: &Change, judgement: &Judgement) {
+        *match judgement {
+            Judgement::Judged { admission, .. } if admission.allowed => &mut self.admitted,
+            Judgement::Judged { .. } => &mut self.refused,
+            Judgement::Skipped(_) => &mut self.skipped,
+            Judgement::Untargeted => {
+                let version = change.object.value["apiVersion"].as_str().unwrap_or_default();
+                self.untargeted.entry(format!("{version} {}", change.id().kind)).or_default()
+            }
+        } += 1;
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        if self.refused == 0 { Outcome::Clean } else { Outcome::Found }
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} admitted, {} refused", self.admitted, self.refused)?;
+        if self.skipped > 0 {
+            write!(f, ", {} skipped", self.skipped)?;
+        }
+        if !self.untargeted.is_empty() {
+            let total: usize = self.untargeted.values().sum();
+            let kinds: Vec<_> = self.untargeted.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
+            write!(f, ", {total} that no contract targets ({})", printable(&kinds.join(", ")))?;
+        }
+        Ok(())
+    }
+}
