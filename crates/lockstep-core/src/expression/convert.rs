@@ -7,9 +7,10 @@ use cel::common::types::{
     CelBool, CelDouble, CelDuration, CelInt, CelList, CelMap, CelMapKey, CelNull, CelOptional, CelString, CelTimestamp,
     CelUInt,
 };
-use cel::common::value::Val;
+use cel::common::value::{CowVal, Val};
 use serde_json::{Number, Value};
 
+use super::budget::charge_for;
 use crate::duration;
 use crate::message::shorten;
 use crate::quantity::Quantity;
@@ -34,8 +35,29 @@ pub(super) fn to_cel<'j, 'v>(value: &'j Value, text: fn(&'j str) -> CelString<'v
     }
 }
 
+/// The outermost call of every expression. The library can hand back only its own types, so a result leaves it as a
+/// boolean or as JSON text, which [`import`] reads.
+pub(super) const EXPORT: &str = "@export";
+
+pub(super) fn export<'b, 'v>(mut args: Vec<CowVal<'b, 'v>>) -> Result<CowVal<'b, 'v>, ExecutionError> {
+    let result = args.swap_remove(0);
+    if result.downcast_ref::<CelBool>().is_some() {
+        return Ok(result);
+    }
+    charge_for(result.as_ref(), 1)?;
+    let json = to_json(result.as_ref()).map_err(|message| ExecutionError::function_error("the result", message))?;
+    Ok(CowVal::owned(CelString::from(json.to_string())))
+}
+
+pub(super) fn import(exported: cel::Value) -> Result<Value, String> {
+    match exported {
+        cel::Value::String(json) => serde_json::from_str(&json).map_err(|error| format!("the result: {error}")),
+        flag => Ok(Value::Bool(flag == cel::Value::Bool(true))),
+    }
+}
+
 /// The JSON form of a result. An empty optional is `null`.
-pub(super) fn to_json(value: &dyn Val) -> Result<Value, String> {
+fn to_json(value: &dyn Val) -> Result<Value, String> {
     let unfit = || format!("a value of type {} cannot be stored in an object", value.get_type().name());
     Ok(if let Some(text) = value.downcast_ref::<CelString>() {
         text.inner().into()
@@ -46,7 +68,7 @@ pub(super) fn to_json(value: &dyn Val) -> Result<Value, String> {
     } else if let Some(uint) = value.downcast_ref::<CelUInt>() {
         (*uint.inner()).into()
     } else if let Some(double) = value.downcast_ref::<CelDouble>() {
-        Number::from_f64(*double.inner()).ok_or("the result is not a finite number")?.into()
+        Number::from_f64(*double.inner()).ok_or("the number is not finite")?.into()
     } else if value.downcast_ref::<CelNull>().is_some() {
         Value::Null
     } else if let Some(optional) = value.downcast_ref::<CelOptional>() {

@@ -17,7 +17,7 @@ mod tests;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
-use cel::common::types::{CelBool, CelString};
+use cel::common::types::CelString;
 use cel::common::value::{CowVal, Val};
 use cel::context::VariableResolver;
 use cel::{Context, ExecutionError, IdedExpr};
@@ -28,6 +28,7 @@ pub(crate) use input::{Input, Question, Root};
 pub(crate) use rewrite::Names;
 
 use crate::fault::SyntaxError;
+use crate::message::show;
 
 /// What a variable of the rewritten expression stands for.
 #[derive(Debug)]
@@ -102,36 +103,24 @@ pub(crate) struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn test(&self, locals: Locals<'a>, budget: &Budget) -> Result<bool, String> {
-        self.run(locals, budget, |result| {
-            let flag = result.downcast_ref::<CelBool>().map(|flag| *flag.inner());
-            flag.ok_or_else(|| format!("expected bool, got {}", result.get_type().name()))
-        })
+        match self.compute(locals, budget)? {
+            Some(Value::Bool(flag)) => Ok(flag),
+            other => Err(format!("expected true or false, got {}", show(Some(&other.unwrap_or_default())))),
+        }
     }
 
     /// The result as JSON; `None` for `null` or an empty optional.
     pub fn compute(&self, locals: Locals<'a>, budget: &Budget) -> Result<Option<Value>, String> {
-        self.run(locals, budget, |result| {
-            budget::charge_for(result, 1).map_err(|error| convert::describe(&error))?;
-            Ok(Some(convert::to_json(result)?).filter(|value| !value.is_null()))
-        })
-    }
-
-    fn run<T>(
-        &self,
-        locals: Locals<'a>,
-        budget: &Budget,
-        finish: impl FnOnce(&dyn Val) -> Result<T, String>,
-    ) -> Result<T, String> {
         let run = Run { evaluator: self, locals, local: self.expression.empty_cache() };
         let evaluate = || {
             budget::charge(self.expression.cost).map_err(|error| run.describe(&error))?;
             let mut context = Context::with_env(Arc::clone(&library::ENV));
             context.set_variable_resolver(&run);
-            let result = cel::Value::resolve_val(&self.expression.ast, &context);
-            finish(result.map_err(|error| run.describe(&error))?.as_ref())
+            convert::import(context.resolve(&self.expression.ast).map_err(|error| run.describe(&error))?)
         };
-        budget
-            .meter(|| catch_unwind(AssertUnwindSafe(evaluate)).unwrap_or_else(|_| Err("a function failed".to_owned())))
+        let guarded =
+            || catch_unwind(AssertUnwindSafe(evaluate)).unwrap_or_else(|_| Err("a function failed".to_owned()));
+        Ok(Some(budget.meter(guarded)?).filter(|value| !value.is_null()))
     }
 }
 

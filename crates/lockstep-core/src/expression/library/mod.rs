@@ -15,6 +15,7 @@ use cel::{DeclarationError, Env, ExecutionError, extensions};
 
 pub(super) use strings::Pattern;
 
+use super::convert::{EXPORT, export};
 use crate::fault::suggestion;
 
 type Args<'b, 'v> = Vec<CowVal<'b, 'v>>;
@@ -29,6 +30,7 @@ fn build() -> Result<Env, DeclarationError> {
     let published = [extensions::strings, extensions::lists, extensions::math];
     let own = [super::macros::register, meters::register, lists::register, quantities::register, strings::register];
     published.into_iter().chain(own).try_for_each(|extension| extension(&mut env))?;
+    function(&mut env, EXPORT, 1, export)?;
     Ok(env)
 }
 

@@ -12,6 +12,7 @@ use cel::IdedExpr;
 use cel::common::ast::{ComprehensionExpr, EntryExpr, Expr, SourceInfo, operators};
 use serde_json::Value;
 
+use super::convert::EXPORT;
 use super::library::meters::{COPY, RANGE, READ};
 use super::{Expression, Input, Mention, Slot, ast};
 use crate::fault::{SyntaxError, position_in};
@@ -43,6 +44,7 @@ pub(super) fn rewrite(mut ast: IdedExpr, info: &SourceInfo, names: &Names<'_>) -
     let mut rewriter =
         Rewriter { names, info, scope: Vec::new(), slots: Vec::new(), mentions: Vec::new(), errors: Vec::new() };
     rewriter.visit(&mut ast);
+    let ast = ast::call(EXPORT, [ast]);
     let Rewriter { slots, mentions, mut errors, .. } = rewriter;
     if errors.is_empty() {
         return Ok(Expression { source: info.source.clone(), cost: ast::cost(&ast), ast, slots, mentions });
