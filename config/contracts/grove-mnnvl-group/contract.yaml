@@ -16,7 +16,7 @@ spec:
     - rule: self != ''
       message: must not be empty
     - rule: self == '' || type(self) == string && self.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')
-      message: "{actual} is not a valid DNS-1123 label"
+      message: '"{actual}" is not a valid DNS-1123 label'
     # createOnly, so that turning the flag off neither faults nor unfreezes the workloads that opted in.
     - rule: self == 'none' || params.autoMNNVLEnabled
       createOnly: true

@@ -21,11 +21,11 @@ spec:
     valueExpression: optional.ofNonZeroValue(params.defaultMode)
     updatePolicy: Recorded
     record: {path: status.deploymentMode}
-    message: "update rejected: deploymentMode cannot be changed from {expected} to {actual}"
+    message: "update rejected: deploymentMode cannot be changed from '{expected}' to '{actual}'"
     validations:
     - rule: self in ['Standard', 'Knative', 'ModelMesh']
       message: >-
-        invalid deployment mode {actual}: the annotation, or else params.defaultMode,
+        invalid deployment mode "{actual}": the annotation, or else params.defaultMode,
         must be Standard, Knative or ModelMesh
 
   - name: canary

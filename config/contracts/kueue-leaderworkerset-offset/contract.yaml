@@ -20,7 +20,7 @@ spec:
     updatePolicy: Derived
     # The user's manifest never had the offset, so `kubectl replace` drops it.
     onRemoval: Restore
-    message: must be {expected}, the value the defaulting webhook would set
+    message: must be "{expected}", the value the defaulting webhook would set
 
   - name: workerOffsetFormat
     path: spec.leaderWorkerTemplate.workerTemplate.metadata.annotations["kueue.x-k8s.io/pod-index-offset"]

@@ -22,7 +22,7 @@ spec:
       object.spec.mpiReplicaSpecs.Launcher.?template.?metadata.?annotations[?'kueue.x-k8s.io/podset-group-name'].hasValue()
         ? null : '1'
     updatePolicy: Derived
-    message: must be {expected}, the value the defaulting webhook would set
+    message: must be "{expected}", the value the defaulting webhook would set
 
   - name: offsetFormat
     path: spec.mpiReplicaSpecs[*].template.metadata.annotations["kueue.x-k8s.io/pod-index-offset"]
