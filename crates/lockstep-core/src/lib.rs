@@ -64,6 +64,7 @@ mod validator;
 
 pub use chain::admit;
 pub use contract::Contract;
+pub use expression::within_steps;
 pub use fault::{Fault, Faults};
 pub use outcome::{Admission, Audit, Explanation, Mutation, Reason, RecordWrite, Rule, Verdict, Violation};
 pub use projection::{JsonError, JsonReader, Projection};

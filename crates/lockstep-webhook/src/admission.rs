@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use lockstep_core::hosting::{Cluster, Lookup, Revision, Route};
-use lockstep_core::{Contract, Faults, Operation, Projection, Request, Verdict, Violation};
+use lockstep_core::{Contract, Faults, Operation, Projection, Request, Verdict, Violation, within_steps};
 use serde_json::Value;
 
 use crate::answer::{Annotations, Answer};
@@ -17,6 +17,8 @@ use crate::{Envelope, Review, ReviewError};
 
 /// A review up to this size is tried on the connection's own thread: handing it to another would cost more.
 const INLINE_BYTES: usize = 128 * KIB;
+/// About a millisecond. A review that needs more starts again in its contract's lane.
+const INLINE_STEPS: u64 = 10_000;
 /// The lanes for work that is no contract's. A contract's name has no slash.
 const COMPILE_LANE: &str = "/compile";
 const ENVELOPE_LANE: &str = "/envelope";
@@ -133,8 +135,10 @@ impl<C: Cluster> Webhooks<C> {
             Lookup::Gone => return Ok((self.envelope(body).await?, T::default())),
             Lookup::Unavailable(reason) => return Err(Failure::Unavailable(reason)),
         };
-        if body.bytes.len() <= INLINE_BYTES {
-            return Ok(evaluate(&contract, &body, question)?);
+        if body.bytes.len() <= INLINE_BYTES
+            && let Some(answer) = within_steps(INLINE_STEPS, || evaluate(&contract, &body, question))
+        {
+            return Ok(answer?);
         }
         Ok(self.lanes.run(revision.name, move || evaluate(&contract, &body, question)).await??)
     }

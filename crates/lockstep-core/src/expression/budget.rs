@@ -12,11 +12,35 @@ use crate::limits::{MAX_EXPRESSION_STEPS, MAX_OBJECT_STEPS};
 pub(super) const BYTES_PER_STEP: usize = 32;
 /// Values that can be read for the price of copying one.
 pub(super) const READS_PER_STEP: usize = 4;
+/// What [`within_steps`] counts for running an expression at all, since one without loops may take no steps.
+const STEPS_PER_RUN: u64 = 20;
 
 thread_local! {
     /// The steps left to the running expression; `None` once it has asked for more. The interpreter takes plain
     /// function pointers, so they have no other way to reach it.
     static REMAINING: Cell<Option<u64>> = const { Cell::new(None) };
+    /// The steps left to [`within_steps`], across all passes.
+    static RATION: Cell<u64> = const { Cell::new(u64::MAX) };
+}
+
+/// Runs `ask`, unless the contracts in it need this many evaluation steps: then they stop early, and it gives `None`.
+///
+/// A server can so answer cheap requests on the spot, and start the others again where they hold nobody up.
+pub fn within_steps<T>(steps: u64, ask: impl FnOnce() -> T) -> Option<T> {
+    struct Restore(u64);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            RATION.set(self.0);
+        }
+    }
+    let _even_after_a_panic = Restore(RATION.replace(steps));
+    let answer = ask();
+    (RATION.get() > 0).then_some(answer)
+}
+
+fn take_from_ration(steps: u64) -> u64 {
+    RATION.set(RATION.get().saturating_sub(steps));
+    RATION.get()
 }
 
 /// The steps left to one pass over one object.
@@ -34,12 +58,12 @@ impl Budget {
     pub fn spend(&self, steps: u64) -> bool {
         let left = self.0.get().checked_sub(steps);
         self.0.set(left.unwrap_or(0));
-        left.is_some()
+        take_from_ration(steps) > 0 && left.is_some()
     }
 
     /// Runs one expression. An overrun is an error even if the expression swallowed it, as `|| true` does.
     pub(super) fn meter<T>(&self, run: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
-        let allowance = self.0.get().min(MAX_EXPRESSION_STEPS);
+        let allowance = self.0.get().min(MAX_EXPRESSION_STEPS).min(take_from_ration(STEPS_PER_RUN));
         REMAINING.set(Some(allowance));
         let result = run();
         let left = REMAINING.take();
@@ -79,5 +103,28 @@ fn weight(value: &dyn Val) -> usize {
         optional.option().map_or(0, weight)
     } else {
         value.downcast_ref::<CelBytes>().map_or(0, |bytes| bytes.inner().len() / BYTES_PER_STEP)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run(steps: usize) -> Result<(), String> {
+        Budget::default().meter(|| charge(steps).map_err(|error| error.to_string()))
+    }
+
+    #[test]
+    fn an_answer_that_the_ration_cut_short_is_withheld() {
+        assert_eq!(within_steps(1000, || run(500)), Some(Ok(())));
+        assert_eq!(within_steps(1000, || run(5000).is_ok()), None);
+        assert_eq!(within_steps(1000, || [run(600), run(600)]), None);
+        assert_eq!(within_steps(1000, || Budget::default().spend(5000)), None);
+    }
+
+    #[test]
+    fn the_ration_ends_with_its_call_even_after_a_panic() {
+        std::panic::catch_unwind(|| within_steps(1, || panic!("on purpose"))).unwrap_err();
+        assert_eq!(run(5000), Ok(()));
     }
 }

@@ -24,6 +24,7 @@ use cel::{Context, ExecutionError, IdedExpr};
 use serde_json::Value;
 
 pub(crate) use budget::Budget;
+pub use budget::within_steps;
 pub(crate) use input::{Input, Question, Root};
 pub(crate) use rewrite::Names;
 
