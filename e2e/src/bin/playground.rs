@@ -54,7 +54,7 @@ The cluster is up. In another terminal, in this folder:
 
   export KUBECONFIG={kubeconfig} PATH={tools}:\"$PATH\"
   kubectl apply -k config/samples
-  kubectl wait --for=condition=Ready fieldcontract/database
+  kubectl wait --for=condition=Ready --timeout=2m fieldcontract/database
   kubectl apply -f config/samples/database.yaml
   kubectl get database orders -o yaml
   kubectl patch database orders --type=merge -p '{{\"spec\":{{\"storage\":\"5Gi\"}}}}'

@@ -1,0 +1,119 @@
+//! The metrics, as a real Prometheus and promtool see them.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+use std::fs;
+use std::net::SocketAddr;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use lockstep_e2e::{Answer, Process, Scratch, eventually, free_address, http_get, repository, tool};
+use serde_json::{Value, json};
+
+use crate::cluster::{Cluster, frozen_size, size};
+
+struct Prometheus {
+    _process: Process,
+    address: SocketAddr,
+    _scratch: Scratch,
+}
+
+impl Prometheus {
+    /// Scrapes `target` as the job `lockstep`, with the shipped alert rules loaded.
+    fn scraping(target: SocketAddr) -> Result<Self> {
+        let (scratch, address) = (Scratch::new()?, free_address()?);
+        let rules = alert_rules()?;
+        scratch.write("rules.yaml", rules.split_once("\nspec:\n").expect("a PrometheusRule has a spec").1)?;
+        let config = json!({
+            "global": {"scrape_interval": "2s", "evaluation_interval": "1s"},
+            "rule_files": ["rules.yaml"],
+            "scrape_configs": [{"job_name": "lockstep", "static_configs": [{"targets": [target]}]}],
+        });
+        scratch.write("prometheus.yml", config.to_string())?;
+        let mut command = Command::new(tool("prometheus")?);
+        command.current_dir(scratch.path()).arg(format!("--web.listen-address={address}"));
+        let mut process = Process::spawn(&mut command, &scratch.path().join("prometheus.log"))?;
+        process.wait_until("Prometheus", || http_get(address, "/-/ready").map(drop))?;
+        Ok(Self { _process: process, address, _scratch: scratch })
+    }
+
+    /// Waits until a query returns these labels and values, in this order.
+    fn wait_for(&self, query: &str, expected: &[(Value, &str)]) -> Result<()> {
+        let path = query.bytes().fold("/api/v1/query?query=".to_owned(), |mut path, byte| {
+            write!(path, "%{byte:02X}").unwrap();
+            path
+        });
+        eventually(query, || {
+            let response: Value = serde_json::from_str(&http_get(self.address, &path)?)?;
+            let series = response["data"]["result"].as_array().unwrap().iter();
+            let actual: Vec<_> = series.map(|one| (one["metric"].clone(), one["value"][1].as_str().unwrap())).collect();
+            ensure!(actual == expected, "it returns {actual:?}");
+            Ok(())
+        })
+    }
+}
+
+fn alert_rules() -> Result<String> {
+    Ok(fs::read_to_string(repository("deploy/prometheus/rules.yaml"))?)
+}
+
+#[test]
+fn prometheus_returns_the_rejections_that_the_test_caused() -> Result<()> {
+    const QUERY: &str = r#"sort(sum by (operation, reason) (lockstep_rejections_total{contract="scraped"}) > 0)"#;
+    let spec = frozen_size(json!({"deletion": [{"name": "kept", "when": "true", "message": "must stay"}]}));
+    let (cluster, scraped) = Cluster::guarding("Scraped", spec)?;
+    scraped.create("s", size(1)).ok()?;
+    let prometheus = Prometheus::scraping(cluster.operator.replicas[0].admin_address())?;
+    let frozen = r#"sum(lockstep_rejections_total{contract="scraped",field="size",reason="Immutable"})"#;
+    prometheus.wait_for(frozen, &[(json!({}), "0")])?;
+
+    scraped.delete("s").refused(&["must stay"])?;
+    for attempt in 2..5 {
+        scraped.patch("s", size(attempt)).refused(&["is immutable"])?;
+    }
+    prometheus.wait_for(
+        QUERY,
+        &[
+            (json!({"operation": "DELETE", "reason": "Protected"}), "1"),
+            (json!({"operation": "UPDATE", "reason": "Immutable"}), "3"),
+        ],
+    )?;
+
+    // The shipped rules, on the real series: a contract whose target is missing starts an alert, and nothing else does.
+    cluster
+        .kubectl
+        .patch(
+            "fieldcontract/scraped",
+            json!({"spec": {"targets": [{"apiVersion": "example.com/v1", "kind": "Missing"}]}}),
+        )
+        .ok()?;
+    let alerts = r#"count by (alertname) (ALERTS{contract=~"scraped|",alertname!="LockstepRejectionSpike"})"#;
+    prometheus.wait_for(alerts, &[(json!({"alertname": "LockstepContractNotReady"}), "1")])?;
+
+    cluster.kubectl.run("delete fieldcontract scraped").ok()?;
+    prometheus.wait_for(r#"{job="lockstep",contract="scraped"}"#, &[])
+}
+
+#[test]
+fn the_metrics_pass_promtool_and_are_the_ones_that_the_manual_and_the_alerts_name() -> Result<()> {
+    let recorded =
+        json!({"name": "size", "path": "spec.size", "updatePolicy": "Recorded", "record": {"path": "status.size"}});
+    let (cluster, measured) = Cluster::guarding("Measured", json!({"fields": [recorded]}))?;
+    measured.create("private-name", json!({"spec": {"size": "private-value"}})).ok()?;
+    cluster.kubectl.wait_for("measured/private-name", "/status/size", "private-value")?;
+    measured.patch("private-name", json!({"spec": {"size": "private-other"}})).refused(&["RecordMismatch"])?;
+
+    let page = cluster.operator.metrics()?.text;
+    Answer::of(Command::new(tool("promtool")?).args(["check", "metrics"]), &page).ok()?;
+    assert!(!page.contains("private-"), "text from a request is in the metrics:\n{page}");
+
+    let served: BTreeSet<_> = page.lines().filter_map(|line| line.strip_prefix("# TYPE ")?.split(' ').next()).collect();
+    let manual = fs::read_to_string(repository("docs/metrics.md"))?;
+    let rows = manual.lines().filter(|line| line.starts_with("| `lockstep_"));
+    assert_eq!(rows.filter_map(|row| row.split('`').nth(1)).collect::<BTreeSet<_>>(), served);
+    let rules = alert_rules()?;
+    for name in rules.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| word.starts_with("lockstep_")) {
+        assert!(served.contains(name), "an alert uses {name}, which is not served");
+    }
+    Ok(())
+}
