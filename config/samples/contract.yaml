@@ -21,7 +21,7 @@ spec:
     record: {path: status.engine}
     validations:
     - rule: self in ['postgresql', 'mysql']
-      message: must be postgresql or mysql, not {actual}
+      message: must be postgresql or mysql, not "{actual}"
 
   # Compared as a quantity, so 10240Mi is the same as 10Gi.
   - name: storage

@@ -70,7 +70,7 @@ pub(super) fn deployment_mode(stage: &Stage) -> Result<()> {
 
     say("A real change of mode is refused.");
     let mismatch = Refusal { contract: CONTRACT, field: "deploymentMode", reason: "RecordMismatch" };
-    stage.refused(&set_mode("Standard"), mismatch, r#"cannot be changed from "Knative" to "Standard""#)
+    stage.refused(&set_mode("Standard"), mismatch, "cannot be changed from 'Knative' to 'Standard'")
 }
 
 pub(super) fn gpu_workload(stage: &Stage) -> Result<()> {
