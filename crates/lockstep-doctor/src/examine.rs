@@ -3,6 +3,8 @@
 use std::rc::Rc;
 use std::time::Duration;
 
+use http::StatusCode;
+
 use crate::api::{Api, Failure, PATIENCE};
 use crate::object::{Edit, Metadata, Stored, Update};
 use crate::outage::Outages;
@@ -47,6 +49,8 @@ impl<'a> Examiner<'a> {
         loop {
             match self.examine_once(stored).await {
                 Health::Affected(found) if found.cause == Cause::Conflict && tries < CONFLICT_TRIES => tries += 1,
+                // Unless it is still there, it went with its namespace.
+                Health::Affected(found) if found.cause == Cause::NamespaceMissing && tries == 1 => tries += 1,
                 health => return health,
             }
             let read = self.api.get(&stored.path(), &[]).await;
@@ -55,7 +59,7 @@ impl<'a> Examiner<'a> {
                     let namespace_labels = std::mem::replace(stored, fresh).namespace_labels;
                     stored.namespace_labels = namespace_labels;
                 }
-                Err(failure) if Refusal::of(&failure) == Refusal::Gone => return Health::Deleted,
+                Err(failure) if failure.is(StatusCode::NOT_FOUND) => return Health::Deleted,
                 Err(failure) => return Diagnosis::unknown(&failure).into(),
             }
         }
@@ -145,7 +149,10 @@ impl<'a> Examiner<'a> {
         };
         let message = failure.to_string();
         let diagnosis = match Refusal::of(failure) {
-            Refusal::Gone => return Health::Deleted,
+            Refusal::NamespaceGone if update.stored.resource.namespaced => {
+                Diagnosis::new(wedged, Cause::NamespaceMissing)
+            }
+            Refusal::Gone | Refusal::NamespaceGone => return Health::Deleted,
             Refusal::Webhook(name) => {
                 self.outages.answered(name);
                 refused(Cause::Webhook, Some(self.rules.webhook(name, update)))

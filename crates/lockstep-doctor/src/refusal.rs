@@ -33,6 +33,8 @@ pub enum Refusal<'a> {
     Conflict,
     Throttled,
     Gone,
+    /// The object may outlive its namespace, if somebody has forced that to go.
+    NamespaceGone,
     Unavailable,
 }
 
@@ -49,13 +51,15 @@ impl<'a> Refusal<'a> {
         if let Some(internal) = message.strip_prefix("Internal error occurred: ") {
             return Self::internal(internal);
         }
-        if let Some(refusal) = forbidden_reason(message).and_then(Self::forbidden) {
+        // A mutating policy whose patch fails is the one refusal that comes without "is forbidden".
+        if let Some(refusal) = Self::forbidden(message).or_else(|| Self::forbidden(forbidden_reason(message)?)) {
             return refusal;
         }
         match *code {
             StatusCode::UNPROCESSABLE_ENTITY => Self::Validation,
             StatusCode::FORBIDDEN if forbidden_reason(message).is_some() => Self::BuiltInAdmission,
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Self::Permission,
+            StatusCode::NOT_FOUND if message.starts_with("namespaces \"") => Self::NamespaceGone,
             StatusCode::NOT_FOUND => Self::Gone,
             StatusCode::CONFLICT => Self::Conflict,
             StatusCode::TOO_MANY_REQUESTS => Self::Throttled,
@@ -155,7 +159,9 @@ mod tests {
             check(code, &denied("ValidatingAdmissionPolicy 'p' with binding 'b'"), bound);
         }
         check(422, &denied("ValidatingAdmissionPolicy 'p'"), Refusal::ValidatingPolicy { name: "p", binding: None });
-        check(422, &denied("policy 'p' with binding 'b'"), Refusal::MutatingPolicy { name: "p", binding: Some("b") });
+        let mutating = Refusal::MutatingPolicy { name: "p", binding: Some("b") };
+        check(422, &denied("policy 'p' with binding 'b'"), mutating);
+        check(403, "policy 'p' with binding 'b' denied request: JSON Patch: add operation does not apply", mutating);
     }
 
     #[test]

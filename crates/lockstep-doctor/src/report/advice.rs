@@ -2,7 +2,7 @@
 
 use super::{Cause, Culprit, CulpritKind, Diagnosis, FindingType};
 
-pub fn advice(diagnosis: &Diagnosis) -> String {
+pub fn advice(diagnosis: &Diagnosis) -> Vec<String> {
     let Diagnosis { r#type, cause, culprit, mutators, message, .. } = diagnosis;
     let mut steps = vec![match (r#type, cause) {
         (FindingType::WebhookUnreachable, _) => {
@@ -33,6 +33,7 @@ pub fn advice(diagnosis: &Diagnosis) -> String {
             "Correct what the message names, or relax the schema, quota or setting that refuses it."
         }
         (_, Cause::Validation | Cause::BuiltInAdmission) => "Correct what the message names.",
+        (_, Cause::NamespaceMissing) => "Create the namespace again. Its objects can then be updated and deleted.",
         (_, Cause::Permission) => "Check again as a user who may get, list and update these: a dry run needs update.",
         (_, Cause::DryRunRefused) => "Only a real update can tell. The webhook should judge a dry run like any other.",
         (_, Cause::Conflict) => "Something keeps changing these objects. Check again when it has settled.",
@@ -42,13 +43,10 @@ pub fn advice(diagnosis: &Diagnosis) -> String {
     }];
     let refused = matches!(cause, Cause::Webhook | Cause::Policy | Cause::Validation | Cause::BuiltInAdmission);
     if refused && !mutators.is_empty() {
-        steps.push(
-            "If the stored objects do not hold the refused value, a mutator adds it on UPDATE: fix that instead.",
-        );
+        steps.push("If the refused value is not in the stored objects, fix the mutator that adds it.");
     }
-    let command = culprit.as_ref().map(|culprit| format!("See `kubectl get {} -o yaml`.", definition(culprit)));
-    steps.extend(command.as_deref());
-    steps.join(" ")
+    let command = culprit.as_ref().map(|culprit| format!("kubectl get {} -o yaml", definition(culprit)));
+    steps.into_iter().map(str::to_owned).chain(command).collect()
 }
 
 fn definition(Culprit { kind, name, configuration, .. }: &Culprit) -> String {

@@ -96,8 +96,8 @@ pub struct Finding {
     pub paths: Vec<String>,
     /// Whether `message` and `paths` are only a sample of several.
     pub mixed: bool,
-    /// What to try next, for people.
-    pub advice: String,
+    /// What to try next, for people: sentences, and perhaps a command.
+    pub advice: Vec<String>,
     /// How many of the objects were not waited for, because the rules of a hanging webhook take them in.
     pub inferred: usize,
     /// Resources or API versions that could not be listed, so that their objects are not known.
@@ -144,6 +144,8 @@ pub enum Cause {
     Validation,
     /// An admission plugin inside the API server refused.
     BuiltInAdmission,
+    /// The object's namespace no longer exists.
+    NamespaceMissing,
     /// The user may not read or update the object.
     Permission,
     /// A webhook refuses dry runs.

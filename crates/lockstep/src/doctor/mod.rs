@@ -50,7 +50,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value = "8")]
     concurrency: NonZeroU16,
     /// Objects in one page of a list
-    #[arg(long, value_name = "N", default_value = "250")]
+    #[arg(long, value_name = "N", default_value = "100")]
     chunk_size: NonZeroU32,
     #[command(flatten)]
     connection: Connection,

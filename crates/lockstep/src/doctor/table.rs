@@ -42,7 +42,7 @@ fn write_finding(out: &mut impl Write, finding: &Finding) -> io::Result<()> {
         format!("Not waited for, as the webhook's rules take them in: {}.", count(finding.inferred, "object"))
     });
     write_field(out, "Note:", mixed.into_iter().chain(inferred))?;
-    write_field(out, "Try:", wrap(&finding.advice))
+    write_field(out, "Try:", finding.advice.iter().flat_map(|step| wrap(step)))
 }
 
 fn headline(finding: &Finding) -> String {
@@ -58,6 +58,7 @@ fn headline(finding: &Finding) -> String {
         Cause::Mutation => format!("changed by {}", culprit("one or more mutators")),
         Cause::Validation => "refused by the schema or built-in validation".to_owned(),
         Cause::BuiltInAdmission => "refused by an admission plugin of the API server".to_owned(),
+        Cause::NamespaceMissing => "left behind by a namespace that was removed".to_owned(),
         Cause::Permission => "no permission".to_owned(),
         Cause::DryRunRefused => format!("dry runs are refused by {}", culprit("a webhook")),
         Cause::Conflict => "a conflict at every try".to_owned(),
@@ -74,15 +75,13 @@ fn write_field(out: &mut impl Write, label: &str, lines: impl IntoIterator<Item:
     Ok(())
 }
 
-/// Breaks text into lines between words, keeping a `command` in one piece so that it can be copied.
+/// Breaks text into lines between words. A command stays on one, so that it can be copied.
 fn wrap(text: &str) -> Vec<String> {
+    if text.starts_with("kubectl ") {
+        return vec![text.to_owned()];
+    }
     let mut lines: Vec<String> = Vec::new();
-    let mut in_command = false;
-    let words = text.split(|character| {
-        in_command ^= character == '`';
-        character == ' ' && !in_command
-    });
-    for word in words {
+    for word in text.split(' ') {
         match lines.last_mut() {
             Some(line) if line.len() + word.len() < ADVICE_WIDTH => line.extend([" ", word]),
             _ => lines.push(word.to_owned()),
