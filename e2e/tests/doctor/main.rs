@@ -1,0 +1,11 @@
+//! `lockstep doctor` against a real API server, and webhooks that are faulty on purpose.
+
+mod command;
+mod healthy;
+mod history;
+mod hook;
+mod output;
+mod refusals;
+mod support;
+mod unknown;
+mod unreachable;
