@@ -78,7 +78,7 @@ struct OutlineTarget {
 }
 
 impl Stored {
-    fn read(raw: &Raw, before: Option<&Self>, metrics: &Metrics) -> Self {
+    pub fn read(raw: &Raw, before: Option<&Self>, metrics: &Metrics) -> Self {
         let generation = raw.meta().generation.unwrap_or_default();
         let compiled = match before.filter(|before| before.uid == raw.uid() && before.generation == generation) {
             Some(before) => before.compiled.clone(),

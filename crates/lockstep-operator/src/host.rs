@@ -125,3 +125,90 @@ impl Cluster for Host {
         namespace.is_ok_and(|namespace| namespace.metadata.deletion_timestamp.is_none())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use kube::client::Body;
+    use lockstep_core::Contract;
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::contracts::Contracts;
+    use crate::metrics::Metrics;
+
+    struct Nobody;
+
+    impl ContractObserver for Nobody {
+        fn loaded(&self, _: &Arc<Contract>) {}
+        fn removed(&self, _: &str) {}
+    }
+
+    fn manifest(generation: i64, path: &str) -> Value {
+        json!({
+            "apiVersion": lockstep_core::API_VERSION, "kind": lockstep_core::KIND,
+            "metadata": {"name": "c", "uid": "u", "generation": generation},
+            "spec": {"targets": [{"apiVersion": "a.b/v1", "kind": "K"}], "fields": [{"name": "f", "path": path}]},
+        })
+    }
+
+    /// A host that has generation 1, before an API server that always gives this answer; and the count of calls.
+    fn host(code: u16, answer: &Value) -> (Host, Arc<AtomicUsize>) {
+        let (answer, calls) = (answer.to_string(), Arc::new(AtomicUsize::new(0)));
+        let counter = calls.clone();
+        let server = tower::service_fn(move |_| {
+            counter.fetch_add(1, Ordering::Relaxed);
+            std::future::ready(http::Response::builder().status(code).body(Body::from(answer.clone().into_bytes())))
+        });
+        let raw = serde_json::from_str(&manifest(1, "spec.old").to_string()).unwrap();
+        let stored = Stored::read(&raw, None, &Metrics::register(&prometheus::Registry::new()).unwrap());
+        let contracts = Contracts::new(Some([("c".to_owned(), Arc::new(stored))].into()));
+        (Host::new(Client::new(server, "default"), contracts.subscribe(), Arc::default(), Arc::new(Nobody)), calls)
+    }
+
+    async fn find(host: &Host, name: &str, uid: &str, generation: i64) -> String {
+        match host.contract(Revision { name, uid, generation }).await {
+            Lookup::Found(contract) => contract.spec().fields[0].path.clone(),
+            Lookup::Gone => "gone".to_owned(),
+            Lookup::Unavailable(_) => "unavailable".to_owned(),
+        }
+    }
+
+    #[tokio::test]
+    async fn an_older_copy_is_fetched_once_for_a_burst_of_reviews() {
+        let (host, calls) = host(200, &manifest(2, "spec.new"));
+        assert_eq!(find(&host, "c", "u", 1).await, "spec.old");
+        assert_eq!(calls.load(Ordering::Relaxed), 0);
+        assert_eq!(
+            futures::future::join_all([2; 8].map(|wanted| find(&host, "c", "u", wanted))).await,
+            ["spec.new"; 8]
+        );
+        assert_eq!(calls.load(Ordering::Relaxed), 1);
+    }
+
+    #[tokio::test]
+    async fn a_deleted_replaced_or_broken_contract_is_gone_but_an_unreadable_one_is_not() {
+        assert_eq!(find(&host(404, &json!({"code": 404})).0, "other", "u", 1).await, "gone");
+        assert_eq!(find(&host(200, &manifest(1, "spec.new")).0, "c", "earlier", 1).await, "gone");
+        assert_eq!(find(&host(200, &manifest(2, "status.a")).0, "c", "u", 2).await, "gone");
+        assert_eq!(find(&host(500, &json!({"code": 500})).0, "c", "u", 2).await, "unavailable");
+    }
+
+    #[tokio::test]
+    async fn a_name_that_no_contract_can_have_is_never_sent_on() {
+        let (host, calls) = host(200, &manifest(1, "spec.new"));
+        for name in ["..", "c%2Fstatus", "c?watch=1"] {
+            assert_eq!(find(&host, name, "u", 1).await, "gone");
+        }
+        assert_eq!(calls.load(Ordering::Relaxed), 0);
+    }
+
+    #[tokio::test]
+    async fn only_a_namespace_that_is_read_and_not_terminating_is_live() {
+        let terminating = json!({"metadata": {"deletionTimestamp": "2030-01-01T00:00:00Z"}});
+        assert!(host(200, &json!({"metadata": {}})).0.namespace_is_live("a").await);
+        assert!(!host(200, &terminating).0.namespace_is_live("a").await);
+        assert!(!host(403, &json!({"code": 403})).0.namespace_is_live("a").await);
+    }
+}

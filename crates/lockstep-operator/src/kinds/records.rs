@@ -68,8 +68,7 @@ pub async fn write_all(kind: &Kind) -> Infallible {
 
 async fn write(kind: &Kind, job: &Job<Records>) -> Outcome {
     let records = || job.records.iter().flat_map(|(_, records)| records);
-    let mut patch = json!({"metadata": {"resourceVersion": job.version}});
-    records().for_each(|record| place(&mut patch, &record.keys, record.value.clone()));
+    let patch = patch(&job.version, records());
 
     let (client, resource) = (kind.context.client.clone(), &kind.served.resource);
     let api = if kind.served.namespaced {
@@ -101,6 +100,13 @@ async fn write(kind: &Kind, job: &Job<Records>) -> Outcome {
     outcome
 }
 
+/// A merge patch that applies only to this version, so that a record is never made from a value that has since changed.
+fn patch<'a>(version: &str, records: impl Iterator<Item = &'a RecordWrite>) -> Value {
+    let mut patch = json!({"metadata": {"resourceVersion": version}});
+    records.for_each(|record| place(&mut patch, &record.keys, record.value.clone()));
+    patch
+}
+
 /// Sets a value in a merge patch. Where two records overlap, the first stays.
 fn place(patch: &mut Value, keys: &[String], value: Value) {
     let Some(map) = patch.as_object_mut() else { return };
@@ -116,4 +122,26 @@ fn holds(stored: &Raw, record: &RecordWrite) -> bool {
     let keys: Vec<&str> = record.keys.iter().map(String::as_str).collect();
     let kept = Projection::shape().under(&keys).parse(stored.json()).unwrap_or_default();
     keys.iter().try_fold(&kept, |value, key| value.get(key)).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use lockstep_core::Contract;
+
+    use super::*;
+
+    #[test]
+    fn all_of_an_objects_records_go_in_one_patch_for_the_version_that_was_evaluated() {
+        let field = |name: &str| {
+            let record = json!({"path": format!("status.kept.{name}")});
+            json!({"name": name, "path": format!("spec.{name}"), "updatePolicy": "Recorded", "record": record})
+        };
+        let spec = json!({"targets": [{"apiVersion": "a.b/v1", "kind": "K"}], "fields": [field("a"), field("b")]});
+        let contract = Contract::compile("c", serde_json::from_value(spec).unwrap()).unwrap();
+        let audit = contract.audit(&json!({"spec": {"a": 1, "b": "x"}}));
+        assert_eq!(
+            patch("7", audit.records.iter()),
+            json!({"metadata": {"resourceVersion": "7"}, "status": {"kept": {"a": 1, "b": "x"}}})
+        );
+    }
 }

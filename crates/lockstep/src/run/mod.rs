@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
+use hyper::header::{HeaderValue, USER_AGENT};
 use kube::{Client, Config};
 use lockstep_operator::{Operator, StartError};
 use prometheus::Registry;
@@ -85,6 +86,7 @@ async fn connect() -> anyhow::Result<Client> {
         .await
         .context("no cluster to connect to: set KUBECONFIG, or run in a pod with a service account")?;
     config.connect_timeout = Some(Duration::from_secs(5));
+    config.headers.push((USER_AGENT, HeaderValue::from_static(concat!("lockstep/", env!("CARGO_PKG_VERSION")))));
     // Each caller has its own deadline and backoff.
     config.default_retry = false;
     Client::try_from(config).context("the credentials in the kubeconfig cannot be used")

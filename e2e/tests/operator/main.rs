@@ -1,0 +1,11 @@
+//! `lockstep run` against a real API server: what it registers, reports and records, and how it weathers faults.
+
+mod availability;
+mod certificates;
+mod contracts;
+mod permission;
+mod records;
+mod registration;
+mod report;
+mod startup;
+mod support;

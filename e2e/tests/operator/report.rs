@@ -1,0 +1,148 @@
+//! The report in a contract's status, and what it costs.
+
+use anyhow::{Result, ensure};
+use lockstep_e2e::eventually;
+use lockstep_e2e::fixtures::{self, merged};
+use serde_json::json;
+
+use crate::support::{Subject, TOO_BIG, requests, shared, small};
+
+#[test]
+fn the_report_follows_the_objects_and_lists_the_first_twenty_violations() -> Result<()> {
+    let subject = Subject::new("Census")?;
+    // More than one page of a list.
+    subject.create_many(60, &json!({"size": 99}))?;
+    subject.create("sound", json!({"size": 1}))?;
+    subject.guard(small())?;
+
+    let status = subject.status()?;
+    assert_eq!((&status["objects"], &status["violating"]), (&json!(61), &json!(60)));
+    assert_eq!(status["violations"].as_array().unwrap().len(), 20);
+    let first = json!({"kind": "Census", "object": "census/o-000", "field": "size", "reason": "Invalid"});
+    assert_eq!(status["violations"][0], first);
+
+    subject.kubectl.patch(&subject.at("o-000"), json!({"spec": {"size": 2}})).ok()?;
+    subject.kubectl.run(&format!("delete {}", subject.at("o-001"))).ok()?;
+    let status = subject.wait_for_counts(60, 58)?;
+    assert_eq!(status["violations"][0]["object"], "census/o-002");
+    assert_eq!(status["violations"][19]["object"], "census/o-021");
+    eventually("the gauge to follow", || {
+        let violating = shared()?.1.metrics()?.count("lockstep_violating_objects", &[("contract", "census")]);
+        ensure!(violating == 58, "it is {violating}");
+        Ok(())
+    })
+}
+
+#[test]
+fn the_report_selects_what_the_webhooks_select() -> Result<()> {
+    let subject = Subject::new("Selected")?;
+    let kubectl = &subject.kubectl;
+    let labelled =
+        |name| merged(subject.object(name, json!({"size": 99})), json!({"metadata": {"labels": {"tier": "a"}}}));
+    let selectors = json!({
+        "namespaceSelector": {"matchLabels": {"guarded": "selected"}},
+        "objectSelector": {"matchExpressions": [{"key": "tier", "operator": "Exists"}]},
+    });
+    subject.guard(merged(small(), selectors))?;
+    kubectl.create(labelled("a")).ok()?;
+    subject.create("unlabelled", json!({"size": 99}))?;
+
+    kubectl.run("label namespace selected guarded=selected").ok()?;
+    assert_eq!(subject.wait_for_counts(1, 1)?["violations"][0]["object"], "selected/a");
+    eventually("the API server to see the label", || {
+        kubectl.with_flag("--dry-run=server").create(labelled("b")).refused(&[TOO_BIG])
+    })?;
+    subject.create("unlabelled-too", json!({"size": 99}))?;
+
+    kubectl.run("label namespace selected guarded-").ok()?;
+    subject.wait_for_counts(0, 0).map(drop)
+}
+
+#[test]
+fn built_in_and_cluster_scoped_kinds_are_reported_too() -> Result<()> {
+    let subject = Subject::new("Builtin")?;
+    let kubectl = &subject.kubectl;
+    kubectl.run("create configmap settings").ok()?;
+    kubectl.run("create priorityclass builtin --value=1").ok()?;
+    kubectl.run("label configmap/settings priorityclass/builtin namespace/builtin suite=builtin").ok()?;
+    subject.guard(json!({
+        "targets": [
+            {"apiVersion": "v1", "kind": "ConfigMap"},
+            {"apiVersion": "v1", "kind": "Namespace"},
+            {"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass"},
+        ],
+        "objectSelector": {"matchLabels": {"suite": "builtin"}},
+        // A list of a built-in kind leaves `kind` out of its items.
+        "fields": [{"name": "team", "path": "metadata.labels.team", "required": true, "when": "object.kind != 'Namespace'"}],
+    }))?;
+    let expected = json!([
+        {"kind": "ConfigMap", "object": "builtin/settings", "field": "team", "reason": "Required"},
+        {"kind": "PriorityClass", "object": "builtin", "field": "team", "reason": "Required"},
+    ]);
+    let status = subject.wait_for_counts(3, 2)?;
+    assert_eq!(
+        (&status["violations"], &status["targetKinds"]),
+        (&expected, &json!("ConfigMap,Namespace,PriorityClass"))
+    );
+    Ok(())
+}
+
+#[test]
+fn an_object_too_deep_to_read_is_reported_and_hides_no_other() -> Result<()> {
+    let subject = Subject::new("Deep")?;
+    subject.create("abyss", json!({"size": (0..200).fold(json!(1), |inner, _| json!([inner]))}))?;
+    subject.create("plain", json!({"size": 1}))?;
+    subject.guard(small())?;
+    assert_eq!(subject.wait_for_counts(2, 1)?["violations"][0]["reason"], "EvaluationError");
+    Ok(())
+}
+
+#[test]
+fn no_value_of_an_object_reaches_status_events_logs_or_metrics() -> Result<()> {
+    let subject = Subject::new("Private")?;
+    let spec = json!({"tokens": {"hunter2-key": "hunter2-value"}});
+    subject.create("stored", spec.clone())?;
+    let rule = json!({"rule": "self == ''", "message": "{actual} is not allowed"});
+    subject.guard(json!({"fields": [{"name": "token", "path": "spec.tokens[*]", "validations": [rule]}]}))?;
+    subject.kubectl.create(subject.object("new", spec)).refused(&["hunter2-key", "hunter2-value"])?;
+
+    let (_, operator) = shared()?;
+    let events = subject.kubectl.get("events --all-namespaces")?;
+    let status = subject.wait_for_counts(1, 1)?;
+    for text in [status.to_string(), events.to_string(), operator.replicas[0].log()?, operator.metrics()?.text] {
+        assert!(text.contains("private") && !text.contains("hunter2"), "{text}");
+    }
+    Ok(())
+}
+
+#[test]
+fn contracts_share_one_watch_and_a_changed_object_costs_each_one_evaluation() -> Result<()> {
+    let (plane, operator) = shared()?;
+    let subject = Subject::new("Thrift")?;
+    subject.create_many(5, &json!({"size": 1}))?;
+    let names = ["thrift", "thrift-2", "thrift-3"];
+    for name in names {
+        subject.kubectl.apply_contract(&fixtures::contract(
+            name,
+            "Thrift",
+            merged(small(), json!({"enforcement": "Audit"})),
+        ))?;
+    }
+    let evaluations = || {
+        let metrics = operator.metrics()?;
+        anyhow::Ok(names.map(|name| metrics.count("lockstep_evaluations_total", &[("contract", name)])))
+    };
+
+    let before = evaluations()?;
+    subject.kubectl.patch(&subject.at("o-003"), json!({"spec": {"size": 99}})).ok()?;
+    subject.wait_for_counts(5, 1)?;
+    assert_eq!(evaluations()?, before.map(|count| count + 1));
+
+    eventually("one watch to be open", || {
+        let watches = requests(plane, |event| event["verb"] == "watch" && event["objectRef"]["resource"] == "thrifts")?;
+        let at = |stage| watches.iter().filter(|event| event["stage"] == stage).count();
+        let (started, ended) = (at("ResponseStarted"), at("ResponseComplete"));
+        ensure!(started == ended + 1, "{started} began and {ended} ended");
+        Ok(())
+    })
+}
