@@ -61,7 +61,7 @@ spec:
                       nullable: true
                       type: string
                     name:
-                      description: A CEL identifier, unique in the contract. It is the `field` label in metrics.
+                      description: Unique among the deletion rules. It is the `field` label in metrics.
                       type: string
                     severity:
                       description: "`Error` (the default) refuses; `Warning` only warns."
@@ -129,6 +129,13 @@ spec:
                       items:
                         type: string
                       type: array
+                    ignoreLint:
+                      additionalProperties:
+                        type: string
+                      description: >-
+                        Lint checks to silence for this entry, such as `LiftableFreeze`, each with the
+                        reason why that is safe.
+                      type: object
                     message:
                       description: >-
                         Replaces the policy's own message. May use `{actual}`, `{expected}`, `{name}`
