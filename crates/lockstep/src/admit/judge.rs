@@ -1,5 +1,6 @@
 //! Puts one write before the contracts that a cluster would call for it.
 
+use lockstep_core::spec::Target;
 use lockstep_core::{Admission, Contract, Explanation, Reason, Request};
 
 use super::change::Change;
@@ -29,11 +30,7 @@ impl Judge<'_> {
         let object = &change.object.value;
         let mut contracts: Vec<_> = self.contracts.iter().filter(|contract| contract.targets(object)).collect();
         if contracts.is_empty() {
-            if change.id().group == "kustomize.config.k8s.io" {
-                notes.add(
-                    "a kustomization is not built here; pipe `kustomize build` to `-f -` for its effect".to_owned(),
-                );
-            }
+            note_near_miss(change, self.contracts, notes);
             return Judgement::Untargeted;
         }
         if let Some(subresource) = change.captured.as_ref().and_then(|captured| captured.subresource.as_ref()) {
@@ -70,6 +67,19 @@ fn explain(contract: &Contract, sent: &Request<'_>, defaulted: &Request<'_>) -> 
         }
     }
     explanations
+}
+
+/// An object that the user probably expects to have an effect.
+fn note_near_miss(change: &Change, contracts: &[Contract], notes: &mut Notes) {
+    let id = change.id();
+    if id.group == "kustomize.config.k8s.io" {
+        notes.add("a kustomization is not built here; pipe `kustomize build` to `-f -` for its effect".to_owned());
+    }
+    let mut targets = contracts.iter().flat_map(|contract| &contract.spec().targets);
+    if let Some(Target { api_version, kind }) = targets.find(|target| target.kind.eq_ignore_ascii_case(id.kind.trim()))
+    {
+        notes.add(format!("kind {:?} in group {:?} is not the target {api_version} {kind}", id.kind, id.group));
+    }
 }
 
 fn note_assumptions(change: &Change, contracts: &[&Contract], admission: &Admission, notes: &mut Notes) {

@@ -40,6 +40,7 @@ Examples:
 /// for standard input. Only --live needs a cluster.
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES, mut_group("Connection", |group| group.requires("live")))]
+#[allow(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Args {
     /// The contracts
     #[arg(short, long = "contract", value_name = "PATH", required = true, num_args = 1..)]

@@ -14,6 +14,8 @@ use super::parse::parse;
 use super::source::Source;
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
+/// A value costs some 150 bytes of memory however short its text, so the size alone is no bound.
+const MAX_ITEMS: usize = 4_000_000;
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 
 /// The documents of a file, of the files in a folder, or of standard input (`-`), without the empty ones.
@@ -74,6 +76,9 @@ fn read_limited(reader: impl Read) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "it is larger than {} MiB; split it", MAX_FILE_BYTES >> 20);
+    let starts_item = |pair: &&[u8]| matches!(pair, [b'\n' | b',' | b'[' | b'{', _] | [b'-', b' ']);
+    let too_many = bytes.windows(2).filter(starts_item).nth(MAX_ITEMS).is_some();
+    ensure!(!too_many, "it has more than {MAX_ITEMS} lines and items; split it");
     Ok(bytes)
 }
 

@@ -3,6 +3,7 @@
 //! YAML is read as kubectl reads it, so that a verdict here is the verdict on what kubectl would send.
 #![allow(dead_code, unused_imports)]
 
+mod advice;
 mod contracts;
 mod diagnostic;
 mod document;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::advice;
 use super::diagnostic::Diagnostic;
 use super::document::Document;
 use super::source::Source;
@@ -26,6 +27,10 @@ pub(super) fn parse_quietly(source: &Arc<Source>) -> Result<Parsed, Diagnostic> 
     }
     // A brace also opens a YAML flow map. If it is neither, the reader that got further has the better message.
     json(source).or_else(|as_json| {
+        // YAML would take a `//` comment for a part of the next key.
+        if source.text[source.line_span(as_json.position.line)].trim_start().starts_with("//") {
+            return Err(as_json.with_fix(advice::NO_SLASH_COMMENTS));
+        }
         yaml(source).map_err(|as_yaml| if as_yaml.position.line > as_json.position.line { as_yaml } else { as_json })
     })
 }

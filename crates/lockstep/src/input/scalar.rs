@@ -48,7 +48,9 @@ fn split_sign(text: &str) -> (bool, &str) {
 }
 
 fn number(text: &str) -> Option<Number> {
-    if !text.starts_with(|first: char| first.is_ascii_digit() || matches!(first, '+' | '-' | '.')) {
+    if text.starts_with("._")
+        || !text.starts_with(|first: char| first.is_ascii_digit() || matches!(first, '+' | '-' | '.'))
+    {
         return None;
     }
     let text = text.replace('_', "");

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use serde_saphyr::granit_parser::{self as yaml, Event, ScalarStyle, Span, Tag};
 
+use super::advice::{self, NO_BREAK_SPACE, QUOTE_IT, RETYPE_SPACES};
 use super::diagnostic::Diagnostic;
 use super::scalar;
 use super::source::Source;
@@ -18,8 +19,6 @@ const MAX_ALIAS_WEIGHT: usize = 32 << 20;
 const NODE_WEIGHT: usize = 64;
 const MAX_WARNINGS: usize = 10;
 const STANDARD_TAGS: [&str; 10] = ["str", "int", "float", "bool", "null", "binary", "timestamp", "merge", "map", "seq"];
-
-pub(super) const QUOTE_IT: &str = "put the value in quotes, or on its own line after `>-`";
 
 /// A value and its place. An alias shares its anchor's node, so a bomb is weighed without being expanded.
 #[derive(Debug)]
@@ -179,6 +178,9 @@ impl<'a> Builder<'a> {
                 event => self.node(event, depth)?,
             };
             let name = self.key_name(&key)?;
+            if name.starts_with(NO_BREAK_SPACE) {
+                self.warn(&key.span, "this key starts with a no-break space, which is not indentation", RETYPE_SPACES);
+            }
             let event = self.next()?;
             let value = self.node(event, depth)?;
             if name == "<<" && matches!(key.content, Content::Scalar(_, ScalarStyle::Plain)) {
@@ -237,18 +239,9 @@ impl<'a> Builder<'a> {
 
     fn syntax_error(&self, error: &yaml::ScanError) -> Diagnostic {
         let at = self.base + error.marker().byte_offset().unwrap_or(0);
-        let diagnostic = self.error(at..at, format!("this is not valid YAML: {}", error.info()));
-        let line = &self.source.text[self.source.line_span(self.source.line(at))];
-        let value = line.split_once(": ").map_or("", |(_, value)| value.trim_start());
-        if line.contains('\0') {
-            diagnostic.with_fix("save the file as UTF-8")
-        } else if line.contains("{{") {
-            diagnostic.with_fix("if this is a template, render it first")
-        } else if value.starts_with(['!', '*', '&', '@', '`', '%', '"', '\'', '[']) || value.contains(": ") {
-            diagnostic.with_fix(format!("if all of it is one piece of text, {QUOTE_IT}"))
-        } else {
-            diagnostic
-        }
+        let mut diagnostic = self.error(at..at, format!("this is not valid YAML: {}", error.info()));
+        diagnostic.fix = advice::for_syntax_error(self.source, at);
+        diagnostic
     }
 
     fn too_deep(&self, bytes: Range<usize>) -> Diagnostic {

@@ -72,11 +72,14 @@ fn merge_lists(schema: Schema<'_>, last: &[Value], wanted: &[Value], stored: &[V
     };
     let from_others = |item: &Value| !last.iter().chain(wanted).any(|own| same(own, item));
     let mut others = stored.iter().enumerate().filter(|(_, item)| from_others(item)).peekable();
+    let mut removed = stored.iter().filter(|item| !from_others(item) && !wanted.iter().any(|own| same(own, item)));
 
     let mut merged = Vec::new();
     for (index, item) in wanted.iter().enumerate() {
         let stored_at = position(stored, index);
-        while let Some((_, other)) = others.next_if(|&(at, _)| stored_at.is_some_and(|stored_at| at < stored_at)) {
+        // The API server puts a new item before those of others, but after them if it takes a removed one's slot.
+        let rank = stored_at.or_else(|| removed.next().map(|_| usize::MAX)).unwrap_or(0);
+        while let Some((_, other)) = others.next_if(|&(at, _)| at < rank) {
             merged.push(other.clone());
         }
         let last = position(last, index).map_or(&Value::Null, |at| &last[at]);

@@ -51,6 +51,10 @@ impl<'a> Schema<'a> {
         Self { node: node["properties"].get(key).unwrap_or(&node["additionalProperties"]), ..self }
     }
 
+    pub fn declares(self, key: &str) -> bool {
+        self.resolved()["properties"].get(key).is_some()
+    }
+
     pub fn items(self) -> Self {
         Self { node: &self.resolved()["items"], ..self }
     }
@@ -94,7 +98,7 @@ impl<'a> Schema<'a> {
             Value::Array(items) => items.is_empty(),
             _ => *value == false || *value == 0 || *value == "",
         };
-        empty && self.is_built_in() && self.resolved()["properties"].get(key).is_some()
+        empty && self.is_built_in() && self.declares(key)
     }
 
     /// Replaces a value whole. A built-in kind then defaults it again, and publishes no word on how: if the value was
@@ -106,8 +110,7 @@ impl<'a> Schema<'a> {
     fn is_part_of(self, part: &Value, whole: &Value) -> bool {
         match (part, whole) {
             (Value::Object(part), Value::Object(map)) => {
-                let declared = |key: &String| self.resolved()["properties"].get(key).is_some();
-                map.keys().all(|key| part.contains_key(key) || declared(key))
+                map.keys().all(|key| part.contains_key(key) || self.declares(key))
                     && part.iter().all(|(key, value)| self.property(key).is_part_of(value, &whole[key]))
             }
             (Value::Array(part), Value::Array(whole)) => {

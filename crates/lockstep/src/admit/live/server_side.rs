@@ -42,9 +42,10 @@ impl<'a> Owners<'a> {
         })
     }
 
-    /// Whether another manager owns the value itself, and not only something inside it.
-    fn is_shared(&self) -> bool {
-        self.others.iter().filter_map(|set| set.as_object()).any(|set| set.is_empty() || set.contains_key("."))
+    /// Whether this manager owns the value itself, and others at most something inside it.
+    fn is_mine_alone(&self) -> bool {
+        let owns_itself = |set: &&Value| set.as_object().is_some_and(|set| set.is_empty() || set.contains_key("."));
+        self.mine.iter().any(owns_itself) && !self.others.iter().any(owns_itself)
     }
 }
 
@@ -71,12 +72,13 @@ fn without_mine(schema: Schema<'_>, owners: &Owners<'_>, stored: &Value) -> Opti
 fn merge_maps(schema: Schema<'_>, owners: &Owners<'_>, wanted: &Map<String, Value>, stored: &Value) -> Value {
     let mut merged = Map::new();
     for (key, value) in stored.as_object().into_iter().flatten() {
-        if wanted.get(key).is_none_or(Value::is_null) {
-            let left = without_mine(schema.property(key), &owners.of_key(key), value);
-            merged.extend(left.map(|left| (key.clone(), left)));
+        let owners = owners.of_key(key);
+        // A declared field lasts while another manager owns something in it; a free key does not.
+        if !wanted.contains_key(key) && (schema.declares(key) || !owners.is_mine_alone()) {
+            merged.extend(without_mine(schema.property(key), &owners, value).map(|left| (key.clone(), left)));
         }
     }
-    for (key, value) in wanted.iter().filter(|(_, value)| !value.is_null()) {
+    for (key, value) in wanted.iter().filter(|(_, value)| !(value.is_null() && schema.is_built_in())) {
         let owners = owners.of_key(key);
         if !(schema.may_omit(key, value) && stored[key].is_null() && !owners.mine.is_empty()) {
             merged.insert(key.clone(), merge(schema.property(key), &owners, value, &stored[key]));
@@ -93,10 +95,7 @@ fn merge_lists(schema: Schema<'_>, owners: &Owners<'_>, wanted: &[Value], stored
     let positions: Vec<_> = wanted.iter().map(position).collect();
     let mut kept = (0..stored.len())
         .filter(|&at| !positions.contains(&Some(at)))
-        .filter(|&at| {
-            let owners = owners.of_item(&identities[at]);
-            owners.mine.is_empty() || owners.is_shared()
-        })
+        .filter(|&at| !owners.of_item(&identities[at]).is_mine_alone())
         .peekable();
 
     let mut merged = Vec::new();
