@@ -12,8 +12,8 @@ use serde_json::Value;
 
 use crate::client::{Endpoint, block_on, decode_base64};
 
-/// Requests in flight when many objects are written.
-pub const CONCURRENCY: usize = 8;
+/// Requests in flight when many objects are written: as many as the operator has when it records.
+pub const CONCURRENCY: usize = 16;
 
 /// The API server, as its administrator.
 pub fn endpoint(plane: &ControlPlane) -> Result<Endpoint> {

@@ -12,8 +12,6 @@ use crate::limits::{MAX_EXPRESSION_STEPS, MAX_OBJECT_STEPS};
 pub(super) const BYTES_PER_STEP: usize = 32;
 /// Values that can be read for the price of copying one.
 pub(super) const READS_PER_STEP: usize = 4;
-/// What [`within_steps`] counts for running an expression at all, since one without loops may take no steps.
-const STEPS_PER_RUN: u64 = 20;
 
 thread_local! {
     /// The steps left to the running expression; `None` once it has asked for more. The interpreter takes plain
@@ -38,11 +36,6 @@ pub fn within_steps<T>(steps: u64, ask: impl FnOnce() -> T) -> Option<T> {
     (RATION.get() > 0).then_some(answer)
 }
 
-fn take_from_ration(steps: u64) -> u64 {
-    RATION.set(RATION.get().saturating_sub(steps));
-    RATION.get()
-}
-
 /// The steps left to one pass over one object.
 #[derive(Debug)]
 pub(crate) struct Budget(Cell<u64>);
@@ -58,12 +51,13 @@ impl Budget {
     pub fn spend(&self, steps: u64) -> bool {
         let left = self.0.get().checked_sub(steps);
         self.0.set(left.unwrap_or(0));
-        take_from_ration(steps) > 0 && left.is_some()
+        RATION.set(RATION.get().saturating_sub(steps));
+        left.is_some() && RATION.get() > 0
     }
 
     /// Runs one expression. An overrun is an error even if the expression swallowed it, as `|| true` does.
     pub(super) fn meter<T>(&self, run: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
-        let allowance = self.0.get().min(MAX_EXPRESSION_STEPS).min(take_from_ration(STEPS_PER_RUN));
+        let allowance = self.0.get().min(MAX_EXPRESSION_STEPS).min(RATION.get());
         REMAINING.set(Some(allowance));
         let result = run();
         let left = REMAINING.take();
