@@ -47,7 +47,7 @@ fn explain_entry(entry: &Entry, old: Option<&View<'_>>, new: &View<'_>) -> Vec<E
                 questions.value(&site.location).ok().map(Option::unwrap_or_default)
             }
             UpdatePolicy::Recorded => {
-                old.and_then(|old| record::binding(rules, entry, &new.normal, &|| &old.normal)).cloned()
+                old.and_then(|old| record::binding(rules, entry, &new.normal, &|| &*old.normal)).cloned()
             }
             _ => (freeze.as_ref().zip(before))
                 .filter(|(freeze, before)| freeze.applies(&before.location) != Ok(false))

@@ -50,7 +50,7 @@ pub(crate) fn judge_update(rules: &Rules, old: &Value, new: &Value, was_guarded:
     let new = View::of(rules, new, old.get("status"));
     // Most updates are sound and meet no change rule, and then the old object is never looked at.
     let old = LazyCell::new(|| View::stored(rules, old));
-    let stored = || &old.normal;
+    let stored = || &*old.normal;
     let now = record::with_mismatches(rules, &new.normal, &stored);
     let before = LazyCell::new(|| record::with_mismatches(rules, stored(), &stored));
     let repairs = LazyCell::new(|| Repairs::new(rules, &before, &now));
@@ -72,6 +72,6 @@ pub(crate) fn judge_update(rules: &Rules, old: &Value, new: &Value, was_guarded:
 /// The state violations of a stored object, and the records that are due.
 pub(crate) fn judge_stored(rules: &Rules, stored: &Value) -> (Vec<Judgement>, Vec<RecordWrite>) {
     let view = View::stored(rules, stored);
-    let findings = record::with_mismatches(rules, &view.normal, &|| &view.normal);
+    let findings = record::with_mismatches(rules, &view.normal, &|| &*view.normal);
     (findings.iter().map(|finding| finding.judgement(&view, false)).collect(), record::due(&view, &findings))
 }

@@ -1,5 +1,6 @@
 //! An object as the rules see it: stripped, normalized once, and with a way back to what the user wrote.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::HashMap;
 
@@ -25,7 +26,7 @@ pub(crate) const STRIPPED_METADATA: [&str; 9] = [
 pub(super) struct View<'a> {
     pub rules: &'a Rules,
     pub written: &'a Value,
-    pub normal: Value,
+    pub normal: Cow<'a, Value>,
     /// For each set that has been asked about, by its written location: where its sorted items came from.
     origins: RefCell<HashMap<Location, Vec<Vec<usize>>>>,
 }
@@ -37,6 +38,16 @@ impl<'a> View<'a> {
 
     /// The object, with `status` in place of its own.
     pub fn of(rules: &'a Rules, written: &'a Value, status: Option<&Value>) -> Self {
+        let normal = if is_normal(rules, written, status) {
+            debug_assert_eq!(*written, Self::normalize(rules, written, status));
+            Cow::Borrowed(written)
+        } else {
+            Cow::Owned(Self::normalize(rules, written, status))
+        };
+        Self { rules, written, normal, origins: RefCell::default() }
+    }
+
+    fn normalize(rules: &Rules, written: &Value, status: Option<&Value>) -> Value {
         let mut root = Map::new();
         for (key, value) in entries(written).filter(|(key, _)| *key != "status") {
             let value = match value {
@@ -51,7 +62,7 @@ impl<'a> View<'a> {
         let mut normal = Value::Object(root);
         rules.forms.root().apply(&mut normal);
         record::normalize_records(rules, &mut normal);
-        Self { rules, written, normal, origins: RefCell::default() }
+        normal
     }
 
     /// Where the user wrote what is now at `location`. Only sets make a difference: they are sorted, and their
@@ -61,7 +72,7 @@ impl<'a> View<'a> {
             return vec![location.clone()];
         }
         let mut found = vec![Location::default()];
-        let (mut cursor, mut holder) = (self.rules.forms.root(), Some(&self.normal));
+        let (mut cursor, mut holder) = (self.rules.forms.root(), Some(&*self.normal));
         for segment in &location.0 {
             let mut origins = self.origins.borrow_mut();
             let mut segments_in = |list: &Location| match (segment, list.get(self.written)) {
@@ -91,6 +102,23 @@ impl<'a> View<'a> {
     /// The value at a location, as the user spelled it.
     pub fn as_written(&self, location: &Location) -> Option<&'a Value> {
         self.written_location(location).get(self.written)
+    }
+}
+
+/// Whether normalizing would only make a copy, as it does for most objects that are cut down to what is read.
+fn is_normal(rules: &Rules, written: &Value, status: Option<&Value>) -> bool {
+    rules.forms.paths().next().is_none()
+        && written.is_object()
+        && written.get("status") == status
+        && !entries(&written["metadata"]).any(|(key, _)| STRIPPED_METADATA.contains(&key))
+        && is_clean(written)
+}
+
+fn is_clean(value: &Value) -> bool {
+    match value {
+        Value::Object(map) => map.keys().is_sorted() && map.values().all(|value| !value.is_null() && is_clean(value)),
+        Value::Array(items) => items.iter().all(is_clean),
+        other => !other.is_f64(),
     }
 }
 

@@ -10,6 +10,7 @@ mod input;
 mod library;
 mod macros;
 mod parse;
+mod plain;
 mod rewrite;
 #[cfg(test)]
 mod tests;
@@ -28,6 +29,7 @@ pub use budget::within_steps;
 pub(crate) use input::{Input, Question, Root};
 pub(crate) use rewrite::Names;
 
+use self::plain::Plain;
 use crate::fault::SyntaxError;
 use crate::message::show;
 
@@ -50,6 +52,7 @@ pub(crate) struct Mention {
 pub(crate) struct Expression {
     source: String,
     ast: IdedExpr,
+    plain: Option<Box<Plain>>,
     slots: Vec<Slot>,
     mentions: Vec<Mention>,
     /// The steps for one run, without its loops and large values.
@@ -92,6 +95,20 @@ pub(crate) struct Locals<'a> {
     pub old_value: Option<&'a Value>,
 }
 
+impl<'a> Locals<'a> {
+    /// Where an input's chain starts.
+    fn root(self, input: &Input, object: &'a Value) -> Option<&'a Value> {
+        match &input.root {
+            Root::Object => Some(object),
+            Root::Field(path) => path.keys().try_fold(object, |holder, key| holder.get(&**key)),
+            Root::Parent => Some(input::or_empty(self.parent)),
+            Root::Value => self.value,
+            Root::OldValue => self.old_value,
+            Root::Params | Root::Param(_) => None,
+        }
+    }
+}
+
 /// Inputs that have been converted, by slot.
 type Cache<'a> = Vec<OnceLock<Result<Box<dyn Val + 'a>, String>>>;
 
@@ -112,9 +129,13 @@ impl<'a> Evaluator<'a> {
 
     /// The result as JSON; `None` for `null` or an empty optional.
     pub fn compute(&self, locals: Locals<'a>, budget: &Budget) -> Result<Option<Value>, String> {
-        let run = Run { evaluator: self, locals, local: self.expression.empty_cache() };
         let evaluate = || {
-            budget::charge(self.expression.cost).map_err(|error| run.describe(&error))?;
+            budget::charge(self.expression.cost).map_err(|error| convert::describe(&error))?;
+            let root = |input: &Input| locals.root(input, self.object);
+            if let Some(answer) = self.expression.plain.as_ref().and_then(|plain| plain.answer(&root)) {
+                return Ok(answer.clone());
+            }
+            let run = Run { evaluator: self, locals, local: self.expression.empty_cache() };
             let mut context = Context::with_env(Arc::clone(&library::ENV));
             context.set_variable_resolver(&run);
             convert::import(context.resolve(&self.expression.ast).map_err(|error| run.describe(&error))?)
@@ -141,15 +162,7 @@ impl<'a> Run<'_, 'a> {
         };
         let cache = if matches!(input.root, Root::Object | Root::Field(_)) { shared } else { &self.local };
         let answer = cache.get(index)?.get_or_init(|| {
-            let root = match &input.root {
-                Root::Object => Some(*object),
-                Root::Field(path) => path.keys().try_fold(*object, |holder, key| holder.get(&**key)),
-                Root::Parent => Some(input::or_empty(self.locals.parent)),
-                Root::Value => self.locals.value,
-                Root::OldValue => self.locals.old_value,
-                Root::Params | Root::Param(_) => None,
-            };
-            let answer = input.answer(root, CelString::from)?;
+            let answer = input.answer(self.locals.root(input, object), CelString::from)?;
             budget::charge_for(answer.as_ref(), budget::READS_PER_STEP).map_err(|error| convert::describe(&error))?;
             Ok(answer)
         });

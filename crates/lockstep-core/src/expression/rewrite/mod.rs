@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use super::convert::EXPORT;
 use super::library::meters::{COPY, RANGE, READ};
-use super::{Expression, Input, Mention, Slot, ast};
+use super::{Expression, Input, Mention, Plain, Slot, ast};
 use crate::fault::{SyntaxError, position_in};
 use crate::path::Path;
 
@@ -47,7 +47,8 @@ pub(super) fn rewrite(mut ast: IdedExpr, info: &SourceInfo, names: &Names<'_>) -
     let ast = ast::call(EXPORT, [ast]);
     let Rewriter { slots, mentions, mut errors, .. } = rewriter;
     if errors.is_empty() {
-        return Ok(Expression { source: info.source.clone(), cost: ast::cost(&ast), ast, slots, mentions });
+        let (cost, plain) = (ast::cost(&ast), Plain::of(&ast, &slots).map(Box::new));
+        return Ok(Expression { source: info.source.clone(), cost, ast, plain, slots, mentions });
     }
     errors.sort_by_key(|error| error.position);
     errors.dedup();
