@@ -51,7 +51,7 @@ pub fn run(plan: &Plan) -> Result<Report> {
         })?;
     }
 
-    let count = 1000 / plan.divisor;
+    let count = 600 / plan.divisor;
     let calls_at_start = lockstep.count(REQUESTS, OFFSET_CONTRACT)?;
     let guarded = medians(&api, count, |index| set_offset("Launcher", Some(&index.to_string())))?;
     let calls_after_guarded = lockstep.count(REQUESTS, OFFSET_CONTRACT)?;
