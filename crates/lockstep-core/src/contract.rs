@@ -104,7 +104,7 @@ impl Contract {
         let judgements = match request.write {
             _ if self.reason_to_skip(request).is_some() => Vec::new(),
             Write::Create { new } => validator::judge_create(&self.rules, new),
-            Write::Update { old, new } => expected::judge_update(&self.rules, old, new, self.selects(old)),
+            Write::Update { old, new } => expected::judge_update(&self.rules, old, new),
             Write::Delete { old } => expected::judge_delete(&self.rules, old),
         };
         validator::verdict(judgements, self.spec.enforcement)

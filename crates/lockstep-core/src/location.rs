@@ -42,6 +42,10 @@ impl Location {
         lookup(root, &self.0)
     }
 
+    pub fn get_mut<'a>(&self, root: &'a mut Value) -> Option<&'a mut Value> {
+        self.0.iter().try_fold(root, |holder, segment| segment.get_mut(holder))
+    }
+
     /// The nearest map that holds this location; for a list item, the map that holds the list.
     pub fn parent<'a>(&self, root: &'a Value) -> Option<&'a Value> {
         let last_key = self.0.iter().rposition(|segment| matches!(segment, Segment::Key(_)))?;

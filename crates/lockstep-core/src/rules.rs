@@ -30,6 +30,8 @@ pub(crate) struct Entry {
     pub restores: bool,
     pub normalize: Option<Normalize>,
     pub except: Vec<Path>,
+    /// The sets at or below the path, relative to it, innermost first.
+    pub sets_within: Vec<Path>,
     pub required: bool,
     pub checks: Vec<Check>,
     pub message: Option<Template>,

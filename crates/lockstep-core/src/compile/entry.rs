@@ -62,6 +62,7 @@ pub(super) fn compile(
         restores: field.on_removal == OnRemoval::Restore,
         normalize: field.normalize,
         except,
+        sets_within: Vec::new(),
         required: field.required,
         checks,
         message,

@@ -9,13 +9,14 @@ use serde_json::Value;
 
 pub(crate) use manifest::read_manifest;
 
+use self::entry::Declared;
 use crate::expected::Forms;
 use crate::expression::{Expression, Names};
 use crate::fault::SyntaxError;
 use crate::limits::MAX_ENTRIES;
 use crate::message::Template;
 use crate::path::Path;
-use crate::rules::{Protection, Rules};
+use crate::rules::{Entry, Protection, Rules};
 use crate::spec::{ContractSpec, DeletionRule, Severity};
 use crate::{Fault, Faults};
 
@@ -89,7 +90,10 @@ pub(crate) fn compile(name: &str, spec: &ContractSpec) -> Result<Rules, Faults> 
     }
     let forms = declared.iter().filter(|declared| !declared.form.is_empty());
     let forms = Forms::new(forms.map(|declared| (declared.entry.path.clone(), declared.form.clone())).collect());
-    let entries = declared.into_iter().map(|declared| declared.entry).collect();
+    let entries = declared
+        .into_iter()
+        .map(|Declared { entry, .. }| Entry { sets_within: forms.sets_within(&entry.path), ..entry })
+        .collect();
     Ok(Rules { name: name.to_owned(), entries, deletion, forms })
 }
 

@@ -135,8 +135,10 @@ fn collect<'a>(mut steps: &[Step], mut at: Change<'a>, repairs: Option<&LazyRepa
         (wildcard, at.old.value, at.new.value, repairs)
     {
         let aligned = repairs().between(&at.old.location, &at.new.location).align(old, new);
-        for (position, (from, _)) in aligned.into_iter().enumerate() {
-            old_items[from].identity = Identity::Position(position);
+        let positions: HashMap<_, _> =
+            aligned.iter().enumerate().map(|(to, (from, _))| (Identity::Position(*from), to)).collect();
+        for item in &mut old_items {
+            item.identity = positions.get(&item.identity).map_or(item.identity, |to| Identity::Position(*to));
         }
     }
     for (old, new) in paired(old_items, items(wildcard, at.new.value)) {
@@ -166,7 +168,7 @@ impl<'a> Side<'a> {
         let segment = item.or(other).map(|item| item.segment.clone());
         Self {
             location: Location(self.location.0.iter().cloned().chain(segment).collect()),
-            value: item.and_then(|item| item.value),
+            value: item.map(|item| item.value),
         }
     }
 }

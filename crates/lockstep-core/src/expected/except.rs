@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::sites::items;
+use super::forms::order;
+use super::sites::{items, sites};
 use crate::location::Segment;
 use crate::path::Step;
 use crate::rules::Entry;
@@ -18,6 +19,15 @@ pub(super) fn compared_part<'a>(entry: &Entry, value: Option<&'a Value>) -> Opti
     for path in &entry.except {
         if leave_out(&path.0, value.to_mut()) {
             return None;
+        }
+    }
+    // A set may have been sorted by something that is now left out.
+    for set in entry.sets_within.iter().filter(|_| !entry.except.is_empty()) {
+        let locations: Vec<_> = sites(set, &value).into_iter().map(|site| site.location).collect();
+        for location in locations {
+            if let Some(Value::Array(items)) = location.get_mut(value.to_mut()) {
+                items.sort_by(order);
+            }
         }
     }
     Some(value)

@@ -48,12 +48,20 @@ impl Forms {
         location.iter().fold(start, step).0
     }
 
-    pub(super) fn has_sets(&self) -> bool {
-        self.0.iter().any(|(_, form)| form.normalize == Some(Normalize::Set))
+    pub(super) fn sets(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().filter(|(_, form)| form.normalize == Some(Normalize::Set)).map(|(path, _)| path)
+    }
+
+    /// The sets at or below a path, relative to it, innermost first.
+    pub fn sets_within(&self, outer: &Path) -> Vec<Path> {
+        let inside = self.sets().filter(|set| outer.covers(set));
+        let mut sets: Vec<_> = inside.map(|set| Path(set.0[outer.0.len()..].to_vec())).collect();
+        sets.sort_by_key(|set| std::cmp::Reverse(set.0.len()));
+        sets
     }
 
     pub(super) fn is_set(&self, location: &[Segment]) -> bool {
-        self.0.iter().any(|(path, form)| form.normalize == Some(Normalize::Set) && path.admits(location))
+        self.sets().any(|path| path.admits(location))
     }
 }
 
@@ -166,7 +174,7 @@ impl<'a> Cursor<'a> {
             Some((step, items.iter().position(|item| is_named(name(item).as_ref(), value))?))
         };
         let chosen: Vec<_> = self.steps().filter_map(chosen).collect();
-        for (index, item) in items.iter_mut().enumerate() {
+        for (index, item) in items.iter_mut().enumerate().filter(|(_, item)| !item.is_null()) {
             self.descend(|step| any_item(step) || chosen.contains(&(step, index))).apply(item);
         }
     }
@@ -182,7 +190,7 @@ impl<'a> Cursor<'a> {
 }
 
 /// A total order on clean values: by type, then by content.
-fn order(a: &Value, b: &Value) -> Ordering {
+pub(super) fn order(a: &Value, b: &Value) -> Ordering {
     let rank = |value: &Value| match value {
         Value::Null => 0,
         Value::Bool(flag) => 1 + u8::from(*flag),

@@ -45,8 +45,7 @@ pub(crate) fn judge_create(rules: &Rules, new: &Value) -> Vec<Judgement> {
     findings.iter().map(|finding| finding.judgement(&new, false)).collect()
 }
 
-/// `was_guarded` is false if the stored object is outside the contract's selector. It then has nothing to tolerate.
-pub(crate) fn judge_update(rules: &Rules, old: &Value, new: &Value, was_guarded: bool) -> Vec<Judgement> {
+pub(crate) fn judge_update(rules: &Rules, old: &Value, new: &Value) -> Vec<Judgement> {
     let new = View::of(rules, new, old.get("status"));
     // Most updates are sound and meet no change rule, and then the old object is never looked at.
     let old = LazyCell::new(|| View::stored(rules, old));
@@ -55,7 +54,7 @@ pub(crate) fn judge_update(rules: &Rules, old: &Value, new: &Value, was_guarded:
     let before = LazyCell::new(|| record::with_mismatches(rules, stored(), &stored));
     let repairs = LazyCell::new(|| Repairs::new(rules, &before, &now));
 
-    let tolerated = if was_guarded && now.iter().any(|finding| !finding.only_warns) {
+    let tolerated = if now.iter().any(|finding| !finding.only_warns) {
         tolerance::tolerated(rules, &before, &now, &repairs)
     } else {
         vec![false; now.len()]

@@ -20,7 +20,7 @@ pub(super) enum Identity<'a> {
 pub(super) struct Item<'a> {
     pub identity: Identity<'a>,
     pub segment: Segment,
-    pub value: Option<&'a Value>,
+    pub value: &'a Value,
 }
 
 #[derive(Clone, Debug)]
@@ -41,20 +41,16 @@ pub(super) fn is_named(key: Option<&Value>, name: &str) -> bool {
     }
 }
 
-/// What a wildcard matches in a value. In a value of another type it matches nothing.
+/// What a wildcard matches in a value. A `null` is no item, and a value of another type has none.
 pub(super) fn items<'a>(wildcard: &Step, holder: Option<&'a Value>) -> Vec<Item<'a>> {
-    let list = holder.and_then(Value::as_array).into_iter().flatten().enumerate();
-    let item = |identity, index, value: &'a Value| Item {
-        identity,
-        segment: Segment::Index(index),
-        value: Some(value).filter(|value| !value.is_null()),
-    };
+    let list = holder.and_then(Value::as_array).into_iter().flatten().enumerate().filter(|(_, item)| !item.is_null());
+    let item = |identity, index, value| Item { identity, segment: Segment::Index(index), value };
     match (wildcard, holder) {
         (Step::Each, Some(Value::Object(map))) => {
             let entry = |(key, value): (&'a String, _)| Item {
                 identity: Identity::MapKey(key),
                 segment: Segment::Key(key.as_str().into()),
-                value: Some(value),
+                value,
             };
             map.iter().map(entry).collect()
         }
@@ -96,6 +92,6 @@ fn collect<'a>(mut steps: &[Step], mut site: Site<'a>, found: &mut Vec<Site<'a>>
         let mut location = Vec::with_capacity(site.location.0.len() + steps.len());
         location.extend(site.location.0.iter().cloned().chain([item.segment]));
         let identity = site.identity.iter().copied().chain([item.identity]).collect();
-        collect(rest, Site { location: Location(location), identity, value: item.value }, found);
+        collect(rest, Site { location: Location(location), identity, value: Some(item.value) }, found);
     }
 }

@@ -68,7 +68,7 @@ impl<'a> View<'a> {
     /// Where the user wrote what is now at `location`. Only sets make a difference: they are sorted, and their
     /// duplicates merged.
     pub fn written_locations(&self, location: &Location) -> Vec<Location> {
-        if !self.rules.forms.has_sets() {
+        if self.rules.forms.sets().next().is_none() {
             return vec![location.clone()];
         }
         let mut found = vec![Location::default()];

@@ -24,6 +24,7 @@ fn expressions_mean_what_they_mean_in_kubernetes() {
         "has(object.spec.size) && !has(object.spec.none) && !has(object.?none.deeper) && !has(object.spec.name.odd)",
         "object.spec.?size.orValue(object.none) == 1 && object.?none.or(object.spec.?size).value() == 1",
         "object.spec.?size.optMap(n, n + 1).value() == 2 && [?object.?none, 1] == [1]",
+        "optional.unwrap([optional.of(1), optional.none()]) == [1] && [object.?none].unwrapOpt() == []",
         "'a' in object.spec.map && !('z' in object.spec.map) && 'a' in params.names && 3 in object.spec.list",
         "fields.size == 1 && fields.gone == null && !has(fields.gone) && fields.?gone.orValue(2) == 2",
         "params.unset == null && parent == {} && size(params) == 3",

@@ -132,7 +132,7 @@ impl Sketch {
         let spec = json!({"targets": [{"apiVersion": "example.com/v1", "kind": "Widget"}], "fields": fields});
         let compiled = Contract::compile("generated", serde_json::from_value(spec).unwrap());
         let conflicts = |faults: &lockstep_core::Faults| {
-            assert!(faults.0.iter().all(|f| f.message.contains("`Derived`")), "{faults}")
+            assert!(faults.0.iter().all(|f| f.message.contains("`Derived`")), "{faults}");
         };
         compiled.inspect_err(conflicts).ok()
     }

@@ -27,6 +27,8 @@ pub(super) fn register(env: &mut Env) -> Result<(), DeclarationError> {
     function(env, "sets.equivalent", 2, |args| {
         Ok(flag(!found_in(&args, 1, 0)?.contains(&false) && !found_in(&args, 0, 1)?.contains(&false)))
     })?;
+    function(env, "optional.unwrap", 1, |args| unwrap(&args))?;
+    method(env, LIST_TYPE, "unwrapOpt", 0, |args| unwrap(&args))?;
     function(env, "@pairs", 1, |args| pairs(args[0].as_ref()))?;
     function(env, "@fromPairs", 1, |args| from_pairs(&args))
 }
@@ -40,6 +42,11 @@ fn items<'a, 'v>(
 
 fn optional<'b, 'v>(item: Option<&(dyn Val + 'v)>) -> CowVal<'b, 'v> {
     CowVal::owned(CelOptional::from(item.map(Val::clone_as_boxed)))
+}
+
+fn unwrap<'b, 'v>(args: &Args<'_, 'v>) -> Answer<'b, 'v> {
+    let optionals = items(args, 0)?.map(cast::<CelOptional>).collect::<Result<Vec<_>, _>>()?;
+    Ok(list(optionals.into_iter().filter_map(CelOptional::option).map(Val::clone_as_boxed)))
 }
 
 fn index<'b, 'v>(found: Option<usize>) -> CowVal<'b, 'v> {

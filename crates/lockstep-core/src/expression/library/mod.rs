@@ -40,7 +40,8 @@ const FUNCTIONS: [(RangeInclusive<usize>, &str); 3] = [
     (
         1..=1,
         "bool bytes double duration dyn int isQuantity quantity sign size string timestamp type uint lists.range \
-         optional.of optional.ofNonZeroValue strings.quote math.abs math.bitNot math.ceil math.floor math.isFinite \
+         optional.of optional.ofNonZeroValue optional.unwrap strings.quote \
+         math.abs math.bitNot math.ceil math.floor math.isFinite \
          math.isInf math.isNaN math.round math.sign math.sqrt math.trunc",
     ),
     (
@@ -55,7 +56,7 @@ const METHODS: [(RangeInclusive<usize>, &str); 6] = [
     (
         0..=0,
         "asApproximateFloat asInteger distinct first hasValue isInteger isSorted last lowerAscii max min reverse sign \
-         size sort sum trim upperAscii value",
+         size sort sum trim unwrapOpt upperAscii value",
     ),
     (
         0..=1,
