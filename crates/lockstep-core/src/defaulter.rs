@@ -22,6 +22,7 @@ pub(crate) struct Defaults<'a> {
     writes: Vec<Write>,
     /// Defaults that fail to evaluate or to settle. The validator reports them.
     pub failures: Vec<Judgement>,
+    pub is_settled: bool,
 }
 
 /// The entries whose writes keep changing.
@@ -40,6 +41,7 @@ pub(crate) fn defaults<'a>(rules: &Rules, sent: &'a Value) -> Defaults<'a> {
             object: Cow::Borrowed(sent),
             writes: Vec::new(),
             failures: entries.iter().map(failure).collect(),
+            is_settled: false,
         }
     })
 }
@@ -68,7 +70,7 @@ fn settle_fully<'a>(rules: &Rules, sent: &'a Value) -> Result<Defaults<'a>, Unse
             let failed = |(location, error): (_, String)| Judgement::failed_default(rules, index, location, &error);
             failures.extend(proposal.failures.into_iter().map(failed));
         }
-        return Ok(Defaults { sent, object, writes, failures });
+        return Ok(Defaults { sent, object, writes, failures, is_settled: true });
     }
     Err(Unsettled(last_writers))
 }

@@ -47,6 +47,7 @@ mod fault;
 pub mod hosting;
 mod inventory;
 pub mod limits;
+pub mod lint;
 mod location;
 mod message;
 mod outcome;

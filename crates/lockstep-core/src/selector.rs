@@ -43,9 +43,25 @@ pub enum SelectorOperator {
 impl LabelSelector {
     /// Whether the selector holds, given a way to look up a label's value.
     pub fn matches<'a>(&self, label: impl Fn(&str) -> Option<&'a str>) -> bool {
-        self.match_labels.iter().all(|(key, value)| label(key) == Some(value))
-            && self.match_expressions.iter().all(|requirement| {
-                let found = label(&requirement.key);
+        self.keys().all(|key| self.allows(key, label(key)))
+    }
+
+    /// Whether no set of labels matches both selectors.
+    pub(crate) fn excludes(&self, other: &Self) -> bool {
+        self.keys().any(|key| {
+            let listed = [self, other].into_iter().flat_map(|selector| {
+                let required = selector.match_expressions.iter().flat_map(|requirement| &requirement.values);
+                selector.match_labels.values().chain(required).map(|value| Some(value.as_str()))
+            });
+            // No label has a space in its value, so that one stands for all that are not listed.
+            !listed.chain([None, Some(" ")]).any(|value| self.allows(key, value) && other.allows(key, value))
+        })
+    }
+
+    /// Whether the terms about one label hold.
+    fn allows(&self, key: &str, found: Option<&str>) -> bool {
+        self.match_labels.get(key).is_none_or(|value| found == Some(value))
+            && self.match_expressions.iter().filter(|requirement| requirement.key == key).all(|requirement| {
                 let listed = found.is_some_and(|found| requirement.values.iter().any(|value| value == found));
                 match requirement.operator {
                     SelectorOperator::In => listed,

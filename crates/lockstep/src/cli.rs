@@ -52,7 +52,7 @@ impl Cli {
             Command::Run(args) => run::run(args),
             Command::Admit(args) => admit::run(&args),
             Command::Test(args) => test::run(args),
-            Command::Lint(args) => lint::run(args),
+            Command::Lint(args) => lint::run(&args),
             Command::Doctor(args) => doctor::run(args),
             Command::Catalogue(args) => catalogue::run(&args),
             Command::Crd(_) => crd::run(),

@@ -77,7 +77,7 @@ pub(super) fn dotted_name(expr: &IdedExpr) -> Option<String> {
     }
 }
 
-fn children(expr: &IdedExpr) -> Vec<&IdedExpr> {
+pub(super) fn children(expr: &IdedExpr) -> Vec<&IdedExpr> {
     match &expr.expr {
         Expr::Call(call) => call.target.as_deref().into_iter().chain(&call.args).collect(),
         Expr::Comprehension(c) => vec![&c.iter_range, &c.accu_init, &c.loop_cond, &c.loop_step, &c.result],

@@ -9,6 +9,7 @@ mod convert;
 mod input;
 mod library;
 mod macros;
+mod outline;
 mod parse;
 mod plain;
 mod rewrite;
@@ -27,6 +28,7 @@ use serde_json::Value;
 pub(crate) use budget::Budget;
 pub use budget::within_steps;
 pub(crate) use input::{Input, Question, Root};
+pub(crate) use outline::{Outcome, Outline, Reference};
 pub(crate) use rewrite::Names;
 
 use self::plain::Plain;

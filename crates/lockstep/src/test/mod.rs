@@ -12,6 +12,7 @@ mod suite;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
+pub use store::merge_patch;
 
 use crate::Outcome;
 use coverage::Coverage;

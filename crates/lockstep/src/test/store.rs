@@ -155,7 +155,7 @@ fn check_is_same_object(stored: &Value, sent: &Value) -> Result<()> {
 }
 
 /// The smallest merge patch that turns one map into another.
-fn merge_patch(before: &Value, after: &Value) -> Map<String, Value> {
+pub fn merge_patch(before: &Value, after: &Value) -> Map<String, Value> {
     let removed = before.as_object().into_iter().flatten().filter(|(key, _)| after.get(key).is_none());
     let changed = after.as_object().into_iter().flatten().filter(|&(key, new)| before.get(key) != Some(new));
     let change = |(key, new): (&String, &Value)| {

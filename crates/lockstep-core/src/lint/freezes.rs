@@ -1,0 +1,69 @@
+//! Change rules that guard less than they seem to.
+
+use serde_json::Value;
+
+use super::schema::Node;
+use super::states::locations;
+use super::subject::Subject;
+use super::{Check, Finding};
+use crate::path::{Path, Step};
+use crate::reads::stripped_key;
+use crate::rules::{Entry, Timing};
+use crate::spec::UpdatePolicy;
+
+/// `[*]` also ranges over maps, where it pairs by key. It is taken for a list unless something shows a map.
+pub(super) fn positional(subject: Subject<'_>, schemas: &[Node<'_>], samples: &[&Value]) -> Option<Finding> {
+    let entry = subject.entry;
+    let is_map = |holder: &Path| {
+        let is_known_map =
+            matches!(holder.0.last(), Some(Step::Key(key)) if matches!(&**key, "labels" | "annotations"));
+        let in_sample =
+            |sample: &&Value| locations(holder, sample).iter().any(|at| at.get(sample).is_some_and(Value::is_object));
+        is_known_map
+            || schemas.iter().any(|root| root.follow(holder).is_ok_and(|node| node.kind() == Some("object")))
+            || samples.iter().any(in_sample)
+    };
+    let wildcards = (0..entry.path.0.len()).filter(|index| entry.path.0[*index] == Step::Each);
+    let list = wildcards.map(|index| Path(entry.path.0[..index].to_vec())).find(|holder| !is_map(holder))?;
+    let message =
+        format!("the items of {list} are paired by position, so inserting or reordering one looks like a change");
+    let fix = "pair them by a key, as in [name=*]; if this is a map, show that with --crd or -f";
+    subject.finding(Check::PositionalPairing, "path", message, fix).filter(|_| entry.judges_changes() || entry.restores)
+}
+
+fn refuses_changes(entry: &Entry) -> bool {
+    entry.is_frozen() || entry.checks.iter().any(|check| check.timing == Timing::Change && !check.only_warns)
+}
+
+pub(super) fn liftable(subject: Subject<'_>) -> Option<Finding> {
+    let when = subject.entry.when.as_ref().filter(|_| refuses_changes(subject.entry))?;
+    let reaches = subject.reaches(&when.outline());
+    let reach = reaches.iter().find(|reach| !reach.paths.iter().any(|path| is_fixed(subject, path)))?;
+    let path = reach.paths.first()?;
+    let message = format!("`when` reads {path}, which is not frozen, so two updates get round the freeze");
+    let fix = "freeze that too; or, if the freeze is meant to be lifted, add `ignoreLint: {LiftableFreeze: REASON}`";
+    let finding = subject.finding(Check::LiftableFreeze, "when", message, fix)?;
+    Some(Finding { position: reach.position(path, path.0.len().saturating_sub(1)), ..finding })
+}
+
+/// Whether no update can change the path while the subject's `when` holds.
+fn is_fixed(subject: Subject<'_>, path: &Path) -> bool {
+    let by_the_server =
+        [&["status"][..], &["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
+    let is_pairing_key = match &path.0[..] {
+        [.., Step::EachBy(key) | Step::One { key, .. }, Step::Key(last)] => key == last,
+        _ => false,
+    };
+    let freezes = |other: Subject<'_>| {
+        let entry = other.entry;
+        let binds_as_long = entry.when.as_ref().is_none_or(|when| when.mentions().is_empty())
+            || other.spec().when == subject.spec().when;
+        let holds = entry.policy == UpdatePolicy::Immutable || (entry.is_frozen() && other.index == subject.index);
+        let is_excepted = entry.except.iter().any(|except| entry.path.join(&except.0).overlaps(path));
+        holds && binds_as_long && entry.path.covers(path) && !is_excepted
+    };
+    by_the_server.iter().any(|keys| Path::of_keys(keys.iter().copied()).covers(path))
+        || stripped_key(path).is_some()
+        || is_pairing_key
+        || Subject::all(subject.contract).any(freezes)
+}

@@ -1,0 +1,126 @@
+//! One entry, as the checks look at it.
+
+use serde_json::Value;
+
+use super::{Check, Finding};
+use crate::expression::{Expression, Input, Outcome, Outline, Reference, Root};
+use crate::path::{Path, Step};
+use crate::rules::{Entry, Source};
+use crate::spec::FieldSpec;
+use crate::{Contract, reads};
+
+#[derive(Clone, Copy)]
+pub(super) struct Subject<'a> {
+    pub contract: &'a Contract,
+    pub index: usize,
+    pub entry: &'a Entry,
+}
+
+/// Where in the object a reference leads.
+pub(super) struct Reach {
+    /// More than one if `parent` may be either of two maps.
+    pub paths: Vec<Path>,
+    /// The positions of the paths' last steps: those that the expression spells out.
+    positions: Vec<Option<(usize, usize)>>,
+}
+
+impl Reach {
+    /// `own` is the path of the entry that the expression belongs to.
+    pub fn of(contract: &Contract, own: &Path, reference: &Reference) -> Option<Self> {
+        let (root, steps) = match (reference.root.as_str(), &reference.steps[..]) {
+            ("object", steps) => (Root::Object, steps),
+            ("parent", steps) => (Root::Parent, steps),
+            ("self" | "oldSelf", steps) => (Root::Value, steps),
+            ("fields", [(Step::Key(name), _), steps @ ..]) => {
+                (Root::Field(contract.rules.entries.iter().find(|entry| entry.name == **name)?.path.clone()), steps)
+            }
+            _ => return None,
+        };
+        let (steps, positions): (Vec<_>, _) = steps.iter().cloned().unzip();
+        Some(Self {
+            paths: reads::roots(&Input::new(root), own).iter().map(|root| root.join(&steps)).collect(),
+            positions,
+        })
+    }
+
+    /// Whether the expression itself spells out this step of the path.
+    pub fn spells(&self, path: &Path, step: usize) -> bool {
+        step + self.positions.len() >= path.0.len()
+    }
+
+    pub fn position(&self, path: &Path, step: usize) -> Option<(usize, usize)> {
+        *self.positions.get((step + self.positions.len()).checked_sub(path.0.len())?)?
+    }
+}
+
+/// The value of a reference to a param.
+pub(super) fn param<'a>(contract: &'a Contract, reference: &Reference) -> Option<&'a Value> {
+    let path = Path(reference.steps.iter().map(|(step, _)| step.clone()).collect());
+    let mut keys = path.keys();
+    let first =
+        contract.spec().params.get(&**keys.next()?).filter(|_| reference.root == "params" && !path.has_wildcard());
+    keys.try_fold(first?, |holder, key| holder.get(&**key)).filter(|value| !value.is_null())
+}
+
+impl<'a> Subject<'a> {
+    pub fn all(contract: &'a Contract) -> impl Iterator<Item = Self> + Clone {
+        contract.rules.entries.iter().enumerate().map(move |(index, entry)| Self { contract, index, entry })
+    }
+
+    pub fn spec(self) -> &'a FieldSpec {
+        &self.contract.spec().fields[self.index]
+    }
+
+    pub fn place(self, key: &str) -> String {
+        format!("spec.fields[{}].{key}", self.index)
+    }
+
+    pub fn ignores(self, check: Check) -> bool {
+        self.spec().ignore_lint.get(&check.to_string()).is_some_and(|reason| !reason.trim().is_empty())
+    }
+
+    /// A finding at one of the entry's keys, unless the entry has it ignored.
+    pub fn finding(self, check: Check, key: &str, message: String, fix: impl Into<String>) -> Option<Finding> {
+        (!self.ignores(check)).then(|| Finding::new(self.contract, check, self.place(key), message, fix))
+    }
+
+    /// Each expression, with the key that it is in.
+    pub fn expressions(self) -> impl Iterator<Item = (String, &'a Expression)> {
+        let deciding = [("when", self.entry.when.as_ref()), ("valueExpression", self.entry.value_expression())];
+        let deciding = deciding.into_iter().filter_map(|(key, expression)| Some((key.to_owned(), expression?)));
+        deciding.chain(
+            self.entry.checks.iter().enumerate().map(|(n, check)| (format!("validations[{n}].rule"), &check.rule)),
+        )
+    }
+
+    pub fn reaches(self, outline: &Outline) -> Vec<Reach> {
+        outline
+            .references
+            .iter()
+            .filter_map(|reference| Reach::of(self.contract, &self.entry.path, reference))
+            .collect()
+    }
+
+    /// The key that holds the entry's value.
+    pub fn value_key(self) -> &'static str {
+        if self.entry.value_expression().is_some() { "valueExpression" } else { "value" }
+    }
+
+    /// What the entry may write, with params looked up.
+    pub fn outcomes(self) -> Vec<Outcome> {
+        let expression = match &self.entry.source {
+            Some(Source::Computed(expression)) => expression,
+            Some(Source::Literal(value)) => return vec![Outcome::Literal(value.clone())],
+            None => return Vec::new(),
+        };
+        if expression.mentions().is_empty() {
+            let constant = expression.on(&Value::Null).compute(<_>::default(), &<_>::default());
+            return constant.ok().flatten().map(Outcome::Literal).into_iter().collect();
+        }
+        let look_up = |outcome| match &outcome {
+            Outcome::Reference(reference) => param(self.contract, reference).cloned().map_or(outcome, Outcome::Literal),
+            _ => outcome,
+        };
+        expression.outline().outcomes.into_iter().map(look_up).collect()
+    }
+}

@@ -1,0 +1,203 @@
+//! Each lint check, on a contract that has the fault and on its near twin that does not.
+#![cfg(test)]
+
+use lockstep_core::Contract;
+use lockstep_core::lint::{self, Check, Finding};
+use serde_json::{Value, json};
+
+fn yaml(text: &str) -> Value {
+    serde_saphyr::from_str(text).unwrap()
+}
+
+fn named(name: &str, mut spec: Value) -> Contract {
+    spec["targets"] = json!([{"apiVersion": "example.com/v1", "kind": "Widget"}]);
+    Contract::compile(name, serde_json::from_value(spec).unwrap()).unwrap()
+}
+
+fn contract(fields: &str) -> Contract {
+    named("c", json!({"fields": yaml(&format!("[{fields}]")), "params": {"count": 3, "tier": "tin"}}))
+}
+
+fn crd() -> Value {
+    yaml(include_str!("widgets.yaml"))
+}
+
+fn widget(spec: &str) -> Value {
+    json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "w"}, "spec": yaml(spec)})
+}
+
+#[track_caller]
+fn assert_finds(findings: &[Finding], check: Check, text: &str) {
+    assert!(
+        matches!(findings, [only] if only.check == check && only.to_string().contains(text)),
+        "{text}: {findings:#?}"
+    );
+}
+
+#[test]
+fn the_schema_checks_name_the_place_and_the_fix() {
+    use Check::{Pruned, Scalable, UnknownField, WrongType};
+    for (fields, check, text) in [
+        ("{name: a, path: spec.teir}", UnknownField, "did you mean `tier`?"),
+        ("{name: a, path: spec.parts.role}", UnknownField, "[name=*]"),
+        ("{name: a, path: 'spec.parts[id=*].role'}", UnknownField, "no `id`"),
+        ("{name: a, path: metadata.label.x}", UnknownField, "did you mean `labels`?"),
+        ("{name: a, path: spec.parts, except: ['[*].rol']}", UnknownField, "except[0]"),
+        ("{name: a, path: spec.tier, when: 'object.?spec.?pasued.orValue(false)'}", UnknownField, "`paused`"),
+        ("{name: a, path: spec.tier, when: has(parent.pasued)}", UnknownField, "`paused`"),
+        ("{name: a, path: spec.parts, validations: [{rule: 'self.all(p, has(p.rol))'}]}", UnknownField, "`role`"),
+        ("{name: a, path: metadata.annotations.n, value: 1}", WrongType, "put it in quotes"),
+        ("{name: a, path: metadata.annotations.n, valueExpression: params.count}", WrongType, "wants string"),
+        ("{name: a, path: spec.tier, valueExpression: 'object.spec.paused ? 1 : null'}", WrongType, "wants string"),
+        ("{name: a, path: spec.tier, valueExpression: object.spec.replicas + 1}", WrongType, "integer"),
+        ("{name: a, path: spec.tier, valueExpression: object.spec.?replicas}", WrongType, "integer"),
+        ("{name: a, path: spec.color, value: pink}", WrongType, "not among"),
+        ("{name: a, path: spec.replicas, absentMeans: '1'}", WrongType, "absentMeans"),
+        ("{name: a, path: spec.tier, updatePolicy: Recorded, record: {path: status.count}}", WrongType, "status.count"),
+        ("{name: a, path: spec.extra, value: x}", Pruned, "default would be pruned"),
+        ("{name: a, path: spec.parts, value: [{name: x, size: 1}]}", Pruned, "[0].size"),
+        ("{name: a, path: spec.tier, updatePolicy: Recorded, record: {path: status.teir}}", Pruned, "record would be"),
+        ("{name: a, path: spec, updatePolicy: Immutable}", Scalable, "spec.replicas"),
+        ("{name: a, path: spec.replicas, validations: [{rule: self < 5}]}", Scalable, "/scale"),
+    ] {
+        assert_finds(&lint::check(&contract(fields), &[&crd()], &[]), check, text);
+    }
+}
+
+#[test]
+fn a_record_needs_a_status_subresource_and_a_target_a_served_version() {
+    let recorded = contract("{name: a, path: spec.tier, updatePolicy: Recorded, record: {path: status.tier}}");
+    let mut crd = crd();
+    crd["spec"]["versions"][0]["subresources"].take();
+    assert_finds(&lint::check(&recorded, &[&crd], &[]), Check::NoStatusSubresource, "subresources");
+    crd["spec"]["versions"][0]["name"] = "v2".into();
+    assert_finds(&lint::check(&recorded, &[&crd], &[]), Check::UnknownVersion, "use one of: v2");
+}
+
+#[test]
+fn a_finding_points_at_the_wrong_key() {
+    let position = |fields| lint::check(&contract(fields), &[&crd()], &[])[0].position;
+    assert_eq!(position("{name: a, path: spec.teir}"), Some((1, 6)));
+    assert_eq!(position("{name: a, path: spec.tier, when: true && object.spec.pasued}"), Some((1, 21)));
+}
+
+#[test]
+fn the_checks_that_need_no_schema_find_their_faults() {
+    use Check::{InvalidDefault, InvalidIgnore, LiftableFreeze, PositionalPairing, StrippedField, UnsettledDefaults};
+    for (fields, check, text) in [
+        ("{name: a, path: spec.tier, value: tin, validations: [{rule: self == 'gold'}]}", InvalidDefault, "\"tin\""),
+        ("{name: a, path: spec.size, value: big, normalize: Quantity}", InvalidDefault, "not a quantity"),
+        (
+            "{name: a, path: 'spec.parts[name=*].role', valueExpression: params.tier},
+             {name: b, path: 'spec.parts[*].role', validations: [{rule: self != params.tier}]}",
+            InvalidDefault,
+            "entry `b`",
+        ),
+        (
+            "{name: a, path: spec.a, updatePolicy: Derived, valueExpression: 'object.spec.?b.orValue(0) + 1'},
+             {name: b, path: spec.b, updatePolicy: Derived, valueExpression: 'object.spec.?a.orValue(0) + 1'}",
+            UnsettledDefaults,
+            "`a` and `b`",
+        ),
+        (
+            "{name: a, path: spec.a, value: 1, when: \"object.spec.?mode.orValue('') == 'x' && !has(object.spec.b)\"},
+             {name: b, path: spec.b, value: 1, when: has(object.spec.a)}",
+            UnsettledDefaults,
+            r#""mode":"x""#,
+        ),
+        ("{name: a, path: 'spec.parts[*].role', updatePolicy: Immutable}", PositionalPairing, "spec.parts"),
+        ("{name: a, path: 'spec.parts[*].n', validations: [{rule: self > oldSelf}]}", PositionalPairing, "[name=*]"),
+        (
+            "{name: a, path: spec.tier, when: '!object.spec.paused', updatePolicy: SetOnce}",
+            LiftableFreeze,
+            "spec.paused",
+        ),
+        (
+            "{name: a, path: spec, except: [paused], when: '!object.spec.paused', updatePolicy: Immutable}",
+            LiftableFreeze,
+            "ignoreLint",
+        ),
+        ("{name: a, path: spec.tier, when: has(object.metadata.deletionTimestamp)}", StrippedField, "always absent"),
+        ("{name: a, path: spec.tier, ignoreLint: {LiftableFreez: why}}", InvalidIgnore, "`LiftableFreeze`"),
+        ("{name: a, path: spec.tier, ignoreLint: {LiftableFreeze: ''}}", InvalidIgnore, "without a reason"),
+    ] {
+        assert_finds(&lint::check(&contract(fields), &[], &[]), check, text);
+    }
+}
+
+#[test]
+fn sound_contracts_are_clean() {
+    for fields in [
+        "{name: a, path: spec, updatePolicy: Immutable, except: [replicas]}",
+        "{name: a, path: spec, validations: [{rule: has(self.tier)}]}",
+        "{name: a, path: spec.free.any.thing, value: {deep: [1]}}",
+        "{name: a, path: spec.cpu, value: 1, normalize: Quantity, updatePolicy: Recorded, record: {path: status.tier}}",
+        "{name: a, path: spec.tier, valueExpression: string(object.spec.replicas)}",
+        "{name: a, path: spec.tier, value: Old, aliases: {Old: gold}, validations: [{rule: self == 'gold'}]}",
+        "{name: a, path: spec.tier, value: tin, validations: [{rule: self == 'gold' || object.spec.paused}]}",
+        "{name: a, path: 'spec.limits[*]', updatePolicy: Immutable}",
+        "{name: a, path: 'spec.parts[name=*].role', when: parent.name != 'x', updatePolicy: Immutable}",
+        "{name: a, path: spec.tier, when: 'has(object.status.tier) && params.count > 0', updatePolicy: Immutable}",
+        "{name: a, path: spec.tier, when: fields.b == true, updatePolicy: Immutable},
+         {name: b, path: spec.paused, updatePolicy: Immutable}",
+        "{name: a, path: spec.tier, when: '!object.spec.paused', updatePolicy: Immutable,
+          ignoreLint: {LiftableFreeze: pausing is how one edits}}",
+        "{name: a, path: spec.tier, valueExpression: object.spec.?color}, {name: b, path: spec.color, value: red}",
+    ] {
+        assert_eq!(lint::check(&contract(fields), &[&crd()], &[]), [], "{fields}");
+    }
+}
+
+#[test]
+fn two_contracts_fight_only_where_they_meet_and_disagree() {
+    let pair = |a: &str, b: &str, apart: bool| {
+        let spec = |field: &str, team| {
+            let selector = apart.then(|| json!({"matchLabels": {"team": team}}));
+            json!({"fields": [yaml(&format!("{{name: f, {field}}}"))], "objectSelector": selector})
+        };
+        lint::check_overlap(&named("a", spec(a, "x")), &named("b", spec(b, "y")))
+    };
+    let derived = "path: spec.tier, updatePolicy: Derived, valueExpression: object.spec.color";
+    for (a, b, text) in [
+        ("path: spec.tier, value: x", "path: spec.tier, value: z", "another value"),
+        (derived, "path: spec, updatePolicy: Immutable", "stuck between"),
+        ("path: spec.tier, value: x", "path: spec.tier, validations: [{rule: self != 'x'}]", "of contract b"),
+        ("path: spec.tier, normalize: Lowercase", "path: spec.tier, normalize: Quantity", "differently"),
+    ] {
+        assert_finds(&pair(a, b, false), Check::Conflict, text);
+        assert_eq!(pair(a, b, true), []);
+    }
+    for (a, b) in [
+        ("path: spec.tier, value: x", "path: spec.tier, value: x"),
+        ("path: spec.tier, value: x", "path: spec.color, value: z"),
+        ("path: spec.tier, value: x", "path: spec, updatePolicy: Immutable"),
+        (derived, "path: spec, updatePolicy: Immutable, except: [tier]"),
+    ] {
+        assert_eq!(pair(a, b, false), [], "{a} with {b}");
+    }
+}
+
+#[test]
+fn the_search_finds_the_smallest_object_that_is_stuck() {
+    let ordered = "{name: order, path: spec, validations: [{rule: 'self.?min.orValue(0) <= self.?max.orValue(9)'}]}";
+    let frozen = |name| format!("{{name: {name}, path: spec.{name}, updatePolicy: Immutable}}");
+    let sample = widget("{min: 1, max: 5, tier: gold}");
+    let search = |fields: String| lint::search(&contract(&fields), &sample, 7);
+
+    let stuck = search(format!("{ordered}, {}, {}", frozen("min"), frozen("max"))).stuck.unwrap();
+    let differing = ["min", "max"].into_iter().filter(|key| stuck.stored["spec"][key] != sample["spec"][key]);
+    assert_eq!((differing.count(), stuck.violation.field.as_str()), (1, "order"), "{stuck:?}");
+    assert_eq!(stuck.refused[0].1.reason, lockstep_core::Reason::Immutable);
+
+    for free in [
+        format!("{ordered}, {}", frozen("max")),
+        "{name: a, path: spec.tier, required: true, updatePolicy: Immutable, validations: [{rule: self == 'gold'}]}"
+            .into(),
+        "{name: a, path: spec.sum, updatePolicy: Derived, valueExpression: 'object.spec.?min.orValue(0) * 7'},
+         {name: all, path: spec, updatePolicy: Immutable}"
+            .into(),
+    ] {
+        let search = search(free.clone());
+        assert!(search.stuck.is_none() && !search.is_cut_short && search.states > 3, "{free}: {search:?}");
+    }
+}

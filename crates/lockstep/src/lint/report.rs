@@ -1,0 +1,77 @@
+//! Prints what lint found.
+
+use std::io::Write;
+
+use anyhow::Result;
+use lockstep_core::lint::Finding;
+use serde_json::json;
+
+use super::suite::Suite;
+use crate::input::{Diagnostic, Document, printable, printable_json};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+pub struct Problem {
+    pub check: String,
+    pub contract: String,
+    pub diagnostic: Diagnostic,
+    pub suite: Option<Suite>,
+}
+
+impl Problem {
+    pub fn fault(document: &Document, diagnostic: Diagnostic) -> Self {
+        let contract = document.value["metadata"]["name"].as_str().unwrap_or_default().to_owned();
+        Self { check: "InvalidContract".to_owned(), contract, diagnostic, suite: None }
+    }
+
+    pub fn finding(document: &Document, finding: &Finding) -> Self {
+        let diagnostic = document.diagnostic_within(&finding.place, finding.position, &finding.message);
+        let diagnostic = diagnostic.with_fix(&finding.fix).warning();
+        Self { check: finding.check.to_string(), contract: finding.contract.clone(), diagnostic, suite: None }
+    }
+}
+
+#[derive(Default)]
+pub struct Report {
+    pub problems: Vec<Problem>,
+    /// What was not checked.
+    pub notes: Vec<String>,
+    /// Stored states that the searches tried.
+    pub states: usize,
+}
+
+impl Report {
+    pub fn print(&self, format: Format, contracts: usize) -> Result<()> {
+        let mut out = anstream::stdout();
+        for Problem { check, contract, diagnostic, suite } in &self.problems {
+            let Diagnostic { file, position, message, fix, .. } = diagnostic;
+            if format == Format::Json {
+                let line = json!({
+                    "check": check, "contract": contract, "file": file, "line": position.line, "column": position.column,
+                    "message": message, "fix": fix, "suite": suite,
+                });
+                writeln!(out, "{}", printable_json(&line.to_string()))?;
+                continue;
+            }
+            let mut named = diagnostic.clone();
+            named.message = format!("{message} [{check}]");
+            named.report();
+            if let Some(suite) = suite {
+                write!(out, "---\n{}", serde_saphyr::to_string(suite)?)?;
+            }
+        }
+        let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        let searched =
+            if self.states == 0 { String::new() } else { format!("; {} searched", count(self.states, "stored state")) };
+        let summary =
+            format!("{} in {}{searched}", count(self.problems.len(), "finding"), count(contracts, "contract"));
+        for line in self.notes.iter().map(|note| format!("note: {note}")).chain([summary]) {
+            let _ = writeln!(anstream::stderr(), "{}", printable(&line));
+        }
+        Ok(())
+    }
+}
