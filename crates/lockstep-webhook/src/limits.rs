@@ -16,10 +16,8 @@ pub(crate) const BUFFER_BYTES: usize = 32 * KIB;
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Limits {
-    /// Open connections. One more replaces the one that has been silent longest, or else is closed at once.
+    /// Open connections. One more replaces the one that has waited longest for a request, or else is closed at once.
     pub connections: usize,
-    /// How long a connection must have gone without a request before another may replace it.
-    pub evictable_after: Duration,
     /// Time for the TLS handshake.
     pub handshake: Duration,
     /// Time from a request's first byte to the end of its headers.
@@ -39,8 +37,8 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self {
-            connections: 1024,
-            evictable_after: Duration::from_secs(1),
+            // Leaves room for the rest of the process under the common limit of 1,024 open files.
+            connections: 900,
             handshake: Duration::from_secs(10),
             headers: Duration::from_secs(10),
             body: Duration::from_secs(10),

@@ -153,7 +153,7 @@ impl<C: Cluster> Server<C> {
     fn evict(&mut self) -> bool {
         let silent = self.open.iter().filter_map(|(id, (_, activity))| {
             let (phase, since) = activity.get();
-            (phase != Phase::Answering && since.elapsed() >= self.limits.evictable_after).then_some((since, *id))
+            (phase != Phase::Answering).then_some((since, *id))
         });
         let Some((task, _)) = silent.min_by_key(|(since, _)| *since).and_then(|(_, id)| self.open.remove(&id)) else {
             return false;

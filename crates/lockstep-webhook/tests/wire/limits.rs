@@ -127,10 +127,8 @@ async fn an_idle_connection_is_closed_in_the_end() {
 
 #[tokio::test]
 async fn one_connection_too_many_replaces_a_silent_one_but_never_a_busy_one() {
-    let limits = |limits: &mut lockstep_webhook::Limits| {
-        (limits.connections, limits.evictable_after, limits.body) = (2, Duration::ZERO, NEVER);
-    };
-    let (server, body) = (Server::with_limits(limits).await, create(json!({})).to_string());
+    let server = Server::with_limits(|limits| (limits.connections, limits.body) = (2, NEVER)).await;
+    let body = create(json!({})).to_string();
     let mut busy = server.connect().await;
     busy.begin(VALIDATE, body.len()).await;
     let mut silent = server.connect().await;
