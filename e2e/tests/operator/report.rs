@@ -1,8 +1,8 @@
 //! The report in a contract's status, and what it costs.
 
 use anyhow::{Result, ensure};
-use lockstep_e2e::eventually;
 use lockstep_e2e::fixtures::{self, merged};
+use lockstep_e2e::{eventually, free_address};
 use serde_json::json;
 
 use crate::support::{Subject, TOO_BIG, requests, shared, small};
@@ -145,4 +145,26 @@ fn contracts_share_one_watch_and_a_changed_object_costs_each_one_evaluation() ->
         ensure!(started == ended + 1, "{started} began and {ended} ended");
         Ok(())
     })
+}
+
+#[test]
+fn a_kind_that_cannot_be_listed_is_reported_until_it_can() -> Result<()> {
+    let subject = Subject::with_crd(&shared()?.0, "Garble", |spec| {
+        let stored = spec["versions"][0].take();
+        spec["versions"] = json!([stored, merged(stored.clone(), json!({"name": "v2", "storage": false}))]);
+    })?;
+    subject.create("a", json!({"size": 99}))?;
+    let (kubectl, crd) = (&subject.kubectl, "crd/garbles.example.com");
+    let absent =
+        json!({"conversionReviewVersions": ["v1"], "clientConfig": {"url": format!("https://{}", free_address()?)}});
+    kubectl.patch(crd, json!({"spec": {"conversion": {"strategy": "Webhook", "webhook": absent}}})).ok()?;
+    eventually("conversion to fail", || kubectl.run("get garbles.v2.example.com").refused(&["conversion webhook"]))?;
+
+    let targets = json!({"targets": [{"apiVersion": "example.com/v2", "kind": "Garble"}]});
+    kubectl.apply(subject.contract(merged(small(), targets))).ok()?;
+    assert!(subject.wait_for_condition("Ready", "TargetUnavailable")?.contains("example.com/v2 Garble"));
+
+    kubectl.patch(crd, json!({"spec": {"conversion": {"strategy": "None", "webhook": null}}})).ok()?;
+    kubectl.wait_ready("garble")?;
+    subject.wait_for_counts(1, 1).map(drop)
 }

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::StreamExt;
 use kube::api::{ListParams, WatchParams};
@@ -21,24 +22,49 @@ use crate::contracts::Loaded;
 use crate::metrics::Reconciler;
 use crate::mirror;
 
+/// How long a ready API server may refuse, other than with a clear "no", before the kind is called unavailable.
+const PATIENCE: Duration = Duration::from_secs(10);
+/// The longest wait before a whole new list. A watch that lasts this long resets it.
+const RELIST_LIMIT: Duration = Duration::from_mins(1);
+
 pub async fn follow(kind: &Kind) -> Infallible {
     let api = Api::all_with(kind.context.client.clone(), &kind.served.resource);
-    let mut backoff = Backoff::up_to(mirror::RETRY_LIMIT);
+    let mut relisting = Backoff::up_to(RELIST_LIMIT);
+    let mut failing_since = None;
     loop {
-        if watch(kind, &api, &mut backoff).await.is_ok() {
-            continue;
+        let started = Instant::now();
+        let Err(refusal) = watch(kind, &api, &mut failing_since).await else { continue };
+        if started.elapsed() >= RELIST_LIMIT {
+            relisting.reset();
         }
-        // A kind that can be listed but not watched must not come and go with each attempt.
-        loop {
-            let believable = server_is_ready(&kind.context.client).await;
-            match check_access(&api).await {
-                Err(error) if believable && error.code().is_some_and(|code| code != 429) => {
-                    kind.set_access(Access::from(&error));
+        await_access(kind, &api, refusal, &mut failing_since).await;
+        sleep(relisting.delay()).await;
+    }
+}
+
+/// Reports what is wrong until a small list and a watch both succeed. So a kind that can be listed but not watched does
+/// not come and go with each attempt.
+async fn await_access(kind: &Kind, api: &Api<Raw>, refusal: ApiError, failing_since: &mut Option<Instant>) {
+    let mut backoff = Backoff::up_to(mirror::RETRY_LIMIT);
+    // A list may fail only on a later page, which the check does not reach.
+    let mut refusal = Some(refusal);
+    loop {
+        let believable = server_is_ready(&kind.context.client).await;
+        let failure = check_access(api).await.err();
+        let refusal = refusal.take();
+        *failing_since = believable.then(|| failing_since.unwrap_or_else(Instant::now));
+        match (failure.as_ref().and_then(ApiError::code), *failing_since) {
+            (Some(403), Some(_)) => kind.set_access(Access::Forbidden),
+            (Some(404), Some(_)) => kind.set_access(Access::NotFound),
+            (_, Some(since)) if since.elapsed() >= PATIENCE => {
+                if let Some(error) = failure.as_ref().or(refusal.as_ref()) {
+                    kind.set_access(Access::Unavailable(error.summary()));
                 }
-                Err(_) => {}
-                Ok(()) => break,
             }
-            sleep(backoff.delay()).await;
+            _ => {}
+        }
+        if failure.is_none() {
+            return;
         }
         sleep(backoff.delay()).await;
     }
@@ -51,7 +77,8 @@ async fn check_access(api: &Api<Raw>) -> Result<(), ApiError> {
 }
 
 /// Returns when a contract comes that needs a new list, or with the API server's refusal.
-async fn watch(kind: &Kind, api: &Api<Raw>, backoff: &mut Backoff) -> Result<(), ApiError> {
+async fn watch(kind: &Kind, api: &Api<Raw>, failing_since: &mut Option<Instant>) -> Result<(), ApiError> {
+    let mut backoff = Backoff::up_to(mirror::RETRY_LIMIT);
     let mut wanted = kind.contracts.subscribe();
     let auditor = Auditor::new(kind, wanted.borrow_and_update().clone());
     let mut events = watcher(api.clone(), mirror::watch_config()).boxed();
@@ -79,6 +106,7 @@ async fn watch(kind: &Kind, api: &Api<Raw>, backoff: &mut Backoff) -> Result<(),
                 kind.context.metrics.ran(Reconciler::Watch);
                 kind.state().ledger = listing.take().unwrap_or_default();
                 kind.set_access(Access::Granted);
+                *failing_since = None;
                 kind.signals.state.notify_one();
             }
             Ok(Event::Apply(raw)) => {

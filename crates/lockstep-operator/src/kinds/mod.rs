@@ -19,7 +19,6 @@ pub use ledger::Report;
 pub use queue::Trouble;
 pub use scope::Scope;
 
-use crate::api::ApiError;
 use crate::contracts::Loaded;
 use crate::operator::Context;
 use ledger::Ledger;
@@ -51,16 +50,6 @@ pub enum Access {
     NotFound,
     Forbidden,
     Unavailable(String),
-}
-
-impl From<&ApiError> for Access {
-    fn from(error: &ApiError) -> Self {
-        match error.code() {
-            Some(403) => Self::Forbidden,
-            Some(404) => Self::NotFound,
-            _ => Self::Unavailable(error.summary()),
-        }
-    }
 }
 
 /// How the watches wake the reconciler.
