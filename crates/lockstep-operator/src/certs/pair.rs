@@ -78,7 +78,9 @@ impl Pair {
             Ok::<_, rcgen::Error>(params)
         };
         let generate = || {
-            let (ca_key, key) = (KeyPair::generate()?, KeyPair::generate()?);
+            // The default, P-384, makes each handshake many times dearer.
+            let new_key = || KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256);
+            let (ca_key, key) = (new_key()?, new_key()?);
             let mut ca = params(format!("lockstep-ca@{}", now.as_second()), Vec::new())?;
             ca.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
             ca.key_usages = vec![KeyUsagePurpose::KeyCertSign];
