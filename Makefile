@@ -15,7 +15,7 @@ E2E_SUITES = $(filter-out cluster,$(notdir $(wildcard e2e/tests/*)))
 PLAYGROUND = $(or $(CARGO_TARGET_DIR),target)/debug/playground
 LOCKSTEP_UPSTREAM ?= $(wildcard ../shared/upstream)
 
-.PHONY: help build tools demo dev test lint test-rust test-e2e test-upstream test-alerts
+.PHONY: help build tools demo dev test lint test-rust test-e2e test-upstream test-alerts cli-reference fuzz
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -85,3 +85,9 @@ BENCH_REVIEWS ?= $(wildcard ../shared/bench)
 bench: ## Measure Lockstep beside its peers (BENCH=--help for sections and options)
 	cargo build $(WORKSPACE) --release --bin lockstep --bin lockstep-bench
 	$(or $(CARGO_TARGET_DIR),target)/release/lockstep-bench $(addprefix --reviews=,$(BENCH_REVIEWS)) $(BENCH)
+
+cli-reference: ## Write the binary's help into docs/cli.md
+	UPDATE_CLI_REFERENCE=1 cargo test $(WORKSPACE) --test=cli reference::
+
+fuzz: ## Fuzz each parser for two minutes (needs a C++ compiler)
+	fuzz/run.sh

@@ -1,0 +1,12 @@
+//! The command line, driven as a user drives it.
+#![cfg(test)]
+
+mod admit;
+mod bad_input;
+mod habits;
+mod many_objects;
+mod namespaces;
+mod reference;
+mod reviews;
+mod saved_files;
+mod support;
