@@ -12,7 +12,7 @@ use super::diagnostic::Diagnostics;
 use super::document::Document;
 use super::files::{name_of, read};
 use super::objects::without_lists;
-use super::parse::parse;
+use super::parse;
 
 /// A value for one of `spec.params`, from `KEY=YAML`.
 #[derive(Clone, Debug, PartialEq)]

@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 
 use super::diagnostic::Diagnostic;
 use super::document::Document;
-use super::parse::parse;
+use super::parse;
 use super::source::Source;
 
 const MAX_FILE_BYTES: u64 = 64 << 20;

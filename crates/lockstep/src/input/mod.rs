@@ -1,7 +1,6 @@
 //! Reads the files that users give: the one place that turns bytes into documents.
 //!
 //! YAML is read as kubectl reads it, so that a verdict here is the verdict on what kubectl would send.
-#![allow(dead_code, unused_imports)]
 
 mod advice;
 mod contracts;
@@ -21,5 +20,4 @@ pub use document::Document;
 pub use files::{files, name_of, read};
 pub use objects::{check_is_object, objects_in, read_objects};
 pub use parse::parse;
-pub use source::Position;
 pub use terminal::{printable, printable_json};

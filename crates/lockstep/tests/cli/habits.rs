@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 
 use crate::reference::subcommands;
-use crate::support::{BINARY, Run, Sandbox, repository, widget, yaml};
+use crate::support::{BINARY, CONTRACT, Run, Sandbox, repository, widget, yaml};
 
 fn refusing() -> Sandbox {
     Sandbox::new().with("w.yaml", yaml(&[widget("w", "tin")]))
@@ -73,13 +73,13 @@ fn colour_appears_only_on_a_terminal_and_never_with_no_color() {
 fn a_closed_pipe_is_no_panic_and_no_success_for_a_refusal() {
     let suite = "{apiVersion: lockstep.dev/v1alpha1, kind: FieldContractTest, contract: contract.yaml,
                   cases: [{name: tin, create: w.yaml, expect: {allowed: true}}]}";
-    let sandbox = refusing().with("suite.yaml", suite);
+    let sandbox = refusing().with("suite.yaml", suite).with("broken.yaml", CONTRACT.replace("path:", "pth:"));
     let closed = || Stdio::from(std::io::pipe().unwrap().1);
     for arguments in [
         "admit -c contract.yaml -f w.yaml",
         "admit -c contract.yaml -f w.yaml -o json",
         "test suite.yaml",
-        "lint -c contract.yaml",
+        "lint -c broken.yaml -o json",
         "catalogue",
         "catalogue workload-selector",
         "crd",
