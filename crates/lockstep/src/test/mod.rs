@@ -55,8 +55,9 @@ pub struct Args {
 pub fn run(Args { paths, junit, fail_untripped, verbose }: Args) -> Result<Outcome> {
     let mut coverage = Coverage::default();
     let mut suites = suite::run_all(&paths, &mut coverage);
-    // A case that could not run trips nothing, so the list would mislead.
-    let untripped = if Totals::of(&suites).errors == 0 { coverage.untripped() } else { Vec::new() };
+    // A case stops at its first failure, so until all pass the list would mislead.
+    let all_pass = matches!(Totals::of(&suites), Totals { failed: 0, errors: 0, .. });
+    let untripped = if all_pass { coverage.untripped() } else { Vec::new() };
     let printed = report::print(&suites, &untripped, verbose);
 
     if fail_untripped && !untripped.is_empty() {
