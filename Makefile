@@ -50,7 +50,7 @@ test-upstream: tools ## Run the stories and samples on the real CRDs in LOCKSTEP
 ifeq ($(LOCKSTEP_UPSTREAM),)
 	@echo "SKIPPED: the tests on the real CRDs and samples, because LOCKSTEP_UPSTREAM is not set."
 else
-	LOCKSTEP_UPSTREAM="$(abspath $(LOCKSTEP_UPSTREAM))" cargo test $(WORKSPACE) --test=control_plane -- --ignored upstream::
+	LOCKSTEP_UPSTREAM="$(abspath $(LOCKSTEP_UPSTREAM))" cargo test $(WORKSPACE) --test=control_plane --test=suites -- --ignored upstream::
 endif
 
 test-alerts: ## Check the alert rules with promtool

@@ -1,0 +1,79 @@
+//! The contracts in `config/contracts`.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use crate::run_path;
+use crate::support::{Run, Sandbox, repository};
+
+fn folders() -> Vec<PathBuf> {
+    let entries = fs::read_dir(repository().join("config/contracts")).unwrap();
+    let folders: Vec<_> = entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect();
+    assert!(!folders.is_empty());
+    folders
+}
+
+fn read(path: PathBuf) -> Value {
+    serde_saphyr::from_str(&fs::read_to_string(path).unwrap()).unwrap()
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().unwrap().iter()
+}
+
+fn texts(list: &Value) -> impl Iterator<Item = &str> {
+    items(list).map(|text| text.as_str().unwrap())
+}
+
+#[test]
+fn every_contract_passes_its_suite_with_every_rule_tripped() {
+    for folder in folders() {
+        run_path(folder, "--fail-untripped").exits(0);
+    }
+}
+
+#[test]
+fn every_folder_installs_the_contract_of_its_name_and_is_in_the_manual() {
+    let manual = fs::read_to_string(repository().join("docs/catalogue.md")).unwrap();
+    for folder in folders() {
+        let name = folder.file_name().unwrap().to_str().unwrap();
+        assert_eq!(read(folder.join("contract.yaml"))["metadata"]["name"], name);
+        assert_eq!(read(folder.join("kustomization.yaml"))["resources"], json!(["role.yaml", "contract.yaml"]));
+        assert!(manual.contains(&format!("`{name}`")), "docs/catalogue.md does not list {name}");
+    }
+}
+
+#[test]
+fn every_role_grants_what_its_contract_needs_and_no_more() {
+    for folder in folders() {
+        let (spec, role) = (read(folder.join("contract.yaml"))["spec"].take(), read(folder.join("role.yaml")));
+        assert_eq!(role["metadata"]["labels"]["lockstep.dev/aggregate-to-operator"], "true");
+
+        let mut needed = BTreeSet::new();
+        for target in items(&spec["targets"]) {
+            let (group, _) = target["apiVersion"].as_str().unwrap().split_once('/').unwrap();
+            let resource = format!("{group} {}s", target["kind"].as_str().unwrap().to_lowercase());
+            needed.extend(["get", "list", "watch"].map(|verb| format!("{resource} {verb}")));
+            if items(&spec["fields"]).any(|entry| entry.get("record").is_some()) {
+                needed.insert(format!("{resource}/status patch"));
+            }
+        }
+        let mut granted = BTreeSet::new();
+        for rule in items(&role["rules"]) {
+            for group in texts(&rule["apiGroups"]) {
+                for resource in texts(&rule["resources"]) {
+                    granted.extend(texts(&rule["verbs"]).map(|verb| format!("{group} {resource} {verb}")));
+                }
+            }
+        }
+        assert_eq!(granted, needed, "{}", folder.display());
+    }
+}
+
+#[test]
+fn the_catalogue_lints_clean() {
+    Run::of(Sandbox::new().command("lint -c").arg(repository().join("config/contracts")), &[]).exits(0);
+}
