@@ -2,10 +2,10 @@
 
 use anyhow::{Result, ensure};
 use lockstep_e2e::fixtures::{self, merged};
-use lockstep_e2e::{eventually, free_address};
+use lockstep_e2e::{Metrics, eventually, free_address};
 use serde_json::json;
 
-use crate::support::{Subject, TOO_BIG, requests, shared, small};
+use crate::support::{Subject, TOO_BIG, shared, small};
 
 #[test]
 fn the_report_follows_the_objects_and_lists_the_first_twenty_violations() -> Result<()> {
@@ -133,18 +133,19 @@ fn contracts_share_one_watch_and_a_changed_object_costs_each_one_evaluation() ->
         anyhow::Ok(names.map(|name| metrics.count("lockstep_evaluations_total", &[("contract", name)])))
     };
 
-    let before = evaluations()?;
+    // Each open watch is sent each change. The label that names the kind differs between Kubernetes releases.
+    let events_sent = || {
+        let metrics = Metrics { text: plane.kubectl().run("get --raw=/metrics").ok()?.stdout };
+        let labels = [("kind", "Thrift"), ("resource", "thrifts")];
+        anyhow::Ok(labels.iter().map(|label| metrics.count("apiserver_watch_events_total", &[*label])).sum::<u64>())
+    };
+
+    let (before, sent_before) = (evaluations()?, events_sent()?);
     subject.kubectl.patch(&subject.at("o-003"), json!({"spec": {"size": 99}})).ok()?;
     subject.wait_for_counts(5, 1)?;
     assert_eq!(evaluations()?, before.map(|count| count + 1));
-
-    eventually("one watch to be open", || {
-        let watches = requests(plane, |event| event["verb"] == "watch" && event["objectRef"]["resource"] == "thrifts")?;
-        let at = |stage| watches.iter().filter(|event| event["stage"] == stage).count();
-        let (started, ended) = (at("ResponseStarted"), at("ResponseComplete"));
-        ensure!(started == ended + 1, "{started} began and {ended} ended");
-        Ok(())
-    })
+    assert_eq!(events_sent()?, sent_before + 1);
+    Ok(())
 }
 
 #[test]
