@@ -1,15 +1,18 @@
 //! What the operator offers to a webhook server.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{Api, Client, Resource};
+use lockstep_core::Contract;
 use lockstep_core::hosting::{Cluster, ContractObserver, Lookup, Revision};
+use lockstep_core::lint::check_overlap;
 use rustls::server::ResolvesServerCert;
 use tokio::sync::Mutex;
 
+use crate::advice;
 use crate::api::call_within;
 use crate::certs::Serving;
 use crate::contracts::{self, Stored};
@@ -124,6 +127,16 @@ impl Cluster for Host {
         let namespace = Box::pin(call_within(DEADLINE, namespaces.get_metadata(name))).await;
         namespace.is_ok_and(|namespace| namespace.metadata.deletion_timestamp.is_none())
     }
+
+    async fn advise(&self, contract: &Contract) -> Vec<String> {
+        let schemas = Box::pin(tokio::time::timeout(DEADLINE, advice::against_cluster(&self.client, contract)));
+        let mut findings = schemas.await.unwrap_or_default();
+        let stored: Vec<_> = self.contracts.borrow().iter().flat_map(BTreeMap::values).cloned().collect();
+        for other in stored.iter().filter(|other| !other.terminating).flat_map(|other| &other.compiled) {
+            findings.extend(check_overlap(contract, &other.contract).iter().map(ToString::to_string));
+        }
+        advice::digest(findings)
+    }
 }
 
 #[cfg(test)]
@@ -131,7 +144,6 @@ mod tests {
     use std::sync::atomic::{AtomicUsize, Ordering};
 
     use kube::client::Body;
-    use lockstep_core::Contract;
     use serde_json::{Value, json};
 
     use super::*;

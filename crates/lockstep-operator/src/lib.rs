@@ -3,6 +3,7 @@
 //! Every replica loads the contracts and the serving certificate, and offers them to a webhook server through
 //! [`Host`]. The replica that holds the Lease also does all the writing.
 
+mod advice;
 mod api;
 mod certs;
 mod contracts;

@@ -1,5 +1,6 @@
 //! `lockstep run` against a real API server: what it registers, reports and records, and how it weathers faults.
 
+mod advice;
 mod availability;
 mod certificates;
 mod contracts;

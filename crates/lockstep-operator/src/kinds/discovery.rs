@@ -35,6 +35,11 @@ impl Served {
     pub fn governing_namespace<'a>(&self, key: &'a Key) -> &'a str {
         if self.resource.group.is_empty() && self.resource.plural == "namespaces" { &key.name } else { &key.namespace }
     }
+
+    /// The name of its CRD, if it has one.
+    pub fn crd_name(&self) -> String {
+        format!("{}.{}", self.resource.plural, self.resource.group)
+    }
 }
 
 /// The kinds that one `apiVersion` serves; none if it is not served itself.

@@ -1,6 +1,7 @@
 //! The leader's work: the watches that only it needs, and the loop that reconciles whenever one of them moves.
 
 mod assess;
+mod linter;
 mod pass;
 mod status;
 mod targets;

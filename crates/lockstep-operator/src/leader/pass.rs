@@ -11,6 +11,7 @@ use kube::runtime::events::{Recorder, Reporter};
 use tokio::time::Instant;
 
 use super::assess::{self, Registration};
+use super::linter::Linter;
 use super::targets::{Resolved, resolve};
 use super::{REPORT_EVERY, World, status};
 use crate::api::ApiError;
@@ -32,6 +33,7 @@ pub struct Passes<'a> {
     world: &'a World,
     kinds: Kinds,
     probe: Probe,
+    linter: Linter,
     events: Recorder,
     /// Since when the probe has failed and, once that is too long, why.
     unreachable: Option<(Instant, Option<String>)>,
@@ -47,6 +49,7 @@ impl<'a> Passes<'a> {
             world,
             kinds: Kinds::new(context.clone(), world.scope.clone(), world.signals.clone()),
             probe: Probe::default(),
+            linter: Linter::default(),
             events: Recorder::new(context.client.clone(), reporter),
             unreachable: None,
             next_report: Instant::now(),
@@ -71,18 +74,22 @@ impl<'a> Passes<'a> {
             self.note(error, &format!("cannot write the webhook configuration {name}"));
         }
         self.confirm(shape).await;
+        let linted = self.lint(&contracts).await;
 
         let statuses = contracts.iter().filter_map(|(stored, targets)| {
             let assessment = match &stored.compiled {
                 Ok(loaded) => {
-                    assess::assess(loaded, targets, &self.kinds, self.registration(stored, &desired, &failures))?
+                    let mut assessment =
+                        assess::assess(loaded, targets, &self.kinds, self.registration(stored, &desired, &failures))?;
+                    assessment.conditions.push(self.linter.condition(loaded));
+                    assessment
                 }
                 Err(faults) => assess::invalid(faults),
             };
             Some((*stored, status::status_of(stored, assessment))).filter(|(stored, status)| stored.status != *status)
         });
         let reported = self.report(statuses.collect()).await;
-        reported && failures.is_empty() && self.unreachable.is_none()
+        reported && linted && failures.is_empty() && self.unreachable.is_none()
     }
 
     fn watch(&mut self, contracts: &[Planned<'_>]) {
@@ -132,6 +139,16 @@ impl<'a> Passes<'a> {
         tracing::warn!("{message}");
         // The first is kept, because the details of an error can differ each time.
         reported.get_or_insert(message);
+    }
+
+    /// Returns whether all findings are current.
+    async fn lint(&mut self, contracts: &[Planned<'_>]) -> bool {
+        let compiled: Vec<_> = contracts
+            .iter()
+            .filter_map(|(stored, targets)| Some((stored.compiled.as_ref().ok()?, &targets[..])))
+            .collect();
+        let updated = self.linter.update(self.world, &compiled).await;
+        updated.inspect_err(|error| self.note(error, "cannot fetch a target's CRD")).is_ok()
     }
 
     fn registration(&self, stored: &Stored, desired: &Desired, failures: &BTreeMap<Id, ApiError>) -> Registration {
