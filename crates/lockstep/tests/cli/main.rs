@@ -4,6 +4,7 @@
 mod admit;
 mod bad_input;
 mod habits;
+mod lint;
 mod many_objects;
 mod namespaces;
 mod reference;
