@@ -11,7 +11,8 @@ failSwapOn: false
 oomScoreAdj: 0
 # Never write a setting of the whole machine.
 protectKernelDefaults: true
-# There is no cluster DNS.
+# There is no cluster DNS. An address keeps the kubelet from warning about it for each pod.
+clusterDNS: [127.0.0.1]
 resolvConf: ""
 # A collected image could not be pulled again.
 imageGCHighThresholdPercent: 100

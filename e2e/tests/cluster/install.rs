@@ -74,10 +74,10 @@ fn the_operator_has_only_the_permissions_that_it_was_given() -> Result<()> {
 
 #[test]
 #[ignore = "needs a cluster"]
-fn the_cluster_refuses_a_privileged_pod_beside_the_operator_and_the_eviction_of_its_last_replica() -> Result<()> {
+fn the_cluster_refuses_an_unconfined_pod_beside_the_operator_and_the_eviction_of_its_last_replica() -> Result<()> {
     Installation::test(|installation| {
         let system = &installation.system;
-        system.run("run root --image=lockstep:dev --privileged").refused(&["violates PodSecurity \"restricted"])?;
+        system.run("run unconfined --image=lockstep:dev").refused(&["violates PodSecurity \"restricted"])?;
 
         let evict = |pod: &Value| {
             let name = name(pod);

@@ -96,7 +96,7 @@ impl Installation {
         eventually("a running pod to hold the Lease", || {
             let lease = self.system.get("lease/lockstep")?;
             let holder = lease["spec"]["holderIdentity"].as_str().unwrap_or_default();
-            let pod = self.pods()?.into_iter().find(|pod| holder.starts_with(name(pod)));
+            let pod = self.pods()?.into_iter().find(|pod| holder == name(pod));
             pod.with_context(|| format!("the holder is {holder:?}"))
         })
     }
