@@ -1,7 +1,7 @@
 //! The `cert-dir` component, with the test in cert-manager's place.
 
 use anyhow::{Result, ensure};
-use lockstep_e2e::{Authority, eventually, widget};
+use lockstep_e2e::{Authority, eventually};
 use rcgen::{CertificateParams, date_time_ymd};
 use serde_json::json;
 
@@ -11,7 +11,7 @@ use crate::traffic;
 
 #[test]
 #[ignore = "needs a cluster"]
-fn a_mounted_certificate_is_served_and_its_renewal_is_picked_up_without_a_restart() -> Result<()> {
+fn a_mounted_certificate_and_then_its_ca_are_replaced_with_no_restart_and_no_failed_write() -> Result<()> {
     Installation::test_on_empty_cluster(|installation| {
         let authority = Authority::new()?;
         installation.kubectl.apply(render(&["cert-dir"])?).ok_without_warning()?;
@@ -19,23 +19,15 @@ fn a_mounted_certificate_is_served_and_its_renewal_is_picked_up_without_a_restar
         installation.wait_for_replicas(2)?;
         let widgets = guard_widgets(installation)?;
 
-        traffic::during(&widgets, || issue(installation, &authority, 2091))?.ensure_undisturbed()?;
-
-        // With another CA the API server has to connect anew, and to be told of that CA.
-        issue(installation, &Authority::new()?, 2092)?;
-        let ca = installation.system.get("secret/lockstep-webhook-cert")?["data"]["ca.crt"].take();
-        eventually("the webhooks to name the new CA", || {
-            for configuration in installation.webhook_configurations()? {
-                let bundle = &configuration["webhooks"][0]["clientConfig"]["caBundle"];
-                ensure!(*bundle == ca, "{} has {bundle}", configuration["metadata"]["name"]);
-            }
-            Ok(())
+        let tally = traffic::during(&widgets, || {
+            issue(installation, &authority, 2091)?;
+            issue(installation, &Authority::new()?, 2092)?;
+            installation.ensure_no_crash()?;
+            installation.force_new_connections()
         })?;
-        let bad = widget("bad", json!({"spec": {"count": -1}}));
-        eventually("a verdict", || widgets.create(&bad).refused(&["is negative"]))?;
 
         installation.system.run("get secrets -o name").printed("secret/lockstep-webhook-cert")?;
-        installation.ensure_no_crash()
+        tally.ensure_undisturbed()
     })
 }
 

@@ -51,9 +51,7 @@ fn certificates_change_unnoticed(command: &str) -> Result<()> {
                 Ok(())
             })?;
             installation.ensure_no_crash()?;
-            // An open connection never sees the new certificate. With one replica gone, the other has to show it.
-            installation.system.run(&format!("delete pod {}", name(&installation.leader()?))).ok()?;
-            installation.wait_for_replicas(2)
+            installation.force_new_connections()
         })?;
 
         assert_ne!(installation.system.get(SECRET)?["data"]["ca.crt"], old_ca);

@@ -91,6 +91,12 @@ impl Installation {
         Ok(())
     }
 
+    /// An open connection never sees a new certificate. Replacing one replica makes the other show the one it loaded.
+    pub fn force_new_connections(&self) -> Result<()> {
+        self.system.run(&format!("delete pod {}", name(&self.leader()?))).ok()?;
+        self.wait_for_replicas(2)
+    }
+
     /// The pod that holds the Lease.
     pub fn leader(&self) -> Result<Value> {
         eventually("a running pod to hold the Lease", || {
