@@ -134,9 +134,11 @@ from_release() {
 from_apt() {
   local tool=$1 prefix=$2
   rm -rf "$work"
-  mkdir -p "$work" "$prefix/bin"
-  (cd "$work" && { apt-get download "$tool" 2>/dev/null || apt-get download "$package"; } >&2) ||
-    die "apt-get could not download $tool; run apt-get update, or set LOCKSTEP_TOOLS_SOURCE=release"
+  mkdir -p "$work/lists/partial" "$prefix/bin"
+  # Package lists of its own, since a new machine has none and only root may update the system's.
+  local apt=(apt-get --quiet --option "Dir::State::Lists=$work/lists" --option "Dir::Cache=$work")
+  (cd "$work" && "${apt[@]}" update && { "${apt[@]}" download "$tool" 2>/dev/null || "${apt[@]}" download "$package"; }) >&2 ||
+    die "apt-get could not download $tool; LOCKSTEP_TOOLS_SOURCE=release gets it from the project instead"
   dpkg-deb --extract "$work"/*.deb "$work/unpacked"
   mv "$work/unpacked/usr/bin/$tool" "$prefix/bin/$tool"
 }
