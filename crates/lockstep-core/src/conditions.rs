@@ -26,7 +26,10 @@ fn quote(text: &str) -> String {
 }
 
 fn select(chain: &str, key: &str) -> String {
-    if is_identifier(key) && !key.contains("__") {
+    // Older API servers do not take these after a dot, and `__` starts an escape.
+    const RESERVED: &str = "as break const continue else for function if import let loop namespace package return var \
+                            void while";
+    if is_identifier(key) && !key.contains("__") && !RESERVED.split(' ').any(|word| word == key) {
         format!("{chain}.?{key}")
     } else {
         format!("{chain}[?{}]", quote(key))

@@ -57,11 +57,9 @@ impl Report {
 
 /// Whether CEL can use this as the name of a field.
 pub(crate) fn is_identifier(name: &str) -> bool {
-    const RESERVED: &str = "as break const continue else false for function if import in let loop namespace null \
-                            package return true var void while";
     name.starts_with(|c: char| !c.is_ascii_digit())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        && !RESERVED.split(' ').any(|word| word == name)
+        && !matches!(name, "false" | "in" | "null" | "true")
 }
 
 pub(crate) fn compile(name: &str, spec: &ContractSpec) -> Result<Rules, Faults> {

@@ -243,3 +243,12 @@ cases:
         normalize: Quantity
   create: {spec: {port: 80}, status: {ready: true}}
   expect: {allowed: true, warnings: [], patch: {spec: {cache: 64Mi}}}
+
+- name: an entry may have a name that CEL reserves only for variables
+  contract:
+    spec:
+      fields:
+      - {name: namespace, path: spec.namespace}
+      - {name: size, path: spec.size, when: "fields.namespace == 'big'", value: 9}
+  create: {spec: {namespace: big}}
+  expect: {allowed: true, patch: {spec: {size: 9}}}
