@@ -65,6 +65,13 @@ impl Plan {
             } else if name.is_none() && discovery.category(kind).next().is_some() {
                 let resources = discovery.category(kind).filter_map(|versions| best_version(versions, rules));
                 resources.filter(|resource| !resource.is_secret()).for_each(|resource| plan.add(resource, None));
+            } else if let [first, rest @ ..] = &options.resources[..]
+                && rest.iter().any(|later| later == kind)
+                && discovery.named(first).is_some()
+                && discovery.unavailable.is_empty()
+            {
+                // kubectl also takes TYPE NAME. Here that would be two types.
+                return Err(Error::NameAfterType { kind: first.clone(), name: kind.to_owned() });
             } else {
                 let unavailable = discovery.unavailable.iter().map(|each| each.api_version.clone()).collect();
                 return Err(Error::NoSuchResource { name: kind.to_owned(), unavailable });
@@ -159,6 +166,7 @@ mod tests {
     #[test]
     fn a_name_that_cannot_be_checked_is_an_error() {
         assert_eq!(named(&["widgts"]).unwrap_err(), r#"the server has no resource type "widgts""#);
+        assert!(named(&["widget", "blue"]).unwrap_err().ends_with("write widget/blue"));
         assert!(named(&["bindings"]).unwrap_err().starts_with("bindings cannot be checked"));
         for malformed in ["", "widgets/", "/w", "widgets/a/b", "widgets,"] {
             assert!(named(&[malformed]).unwrap_err().ends_with("is not of the form TYPE or TYPE/NAME"), "{malformed}");
