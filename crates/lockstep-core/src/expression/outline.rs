@@ -3,7 +3,7 @@
 
 use cel::IdedExpr;
 use cel::common::ast::{CallExpr, ComprehensionExpr, Expr, LiteralValue, SourceInfo, operators};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Expression, ast, parse};
 use crate::fault::position_in;
@@ -15,6 +15,27 @@ pub(crate) struct Reference {
     pub root: String,
     /// Each with its line and column.
     pub steps: Vec<(Step, Option<(usize, usize)>)>,
+    usage: Usage,
+}
+
+impl Reference {
+    pub fn asks_presence(&self) -> bool {
+        self.usage == Usage::Presence
+    }
+
+    pub fn asks_membership(&self) -> bool {
+        self.usage == Usage::Member
+    }
+}
+
+/// What an expression wants of the end of a chain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Usage {
+    Value,
+    /// `has(a.b)`
+    Presence,
+    /// `'b' in a`. The last step is `b`, which is a key only if `a` is a map.
+    Member,
 }
 
 #[derive(Clone, Debug)]
@@ -47,6 +68,10 @@ struct Walk<'a> {
     scope: Vec<(String, Vec<Outcome>)>,
     outline: Outline,
 }
+
+/// The variable and the range that a loop with two variables is expanded to.
+const PAIR: &str = "@pair";
+const PAIRS: &str = "@pairs";
 
 /// How many outcomes are followed. Each use of a bound variable could double them.
 const MAX_OUTCOMES: usize = 16;
@@ -90,27 +115,36 @@ impl Walk<'_> {
             }
             Expr::Ident(name) => match self.scope.iter().rfind(|(local, _)| local == name) {
                 Some((_, outcomes)) => outcomes.clone(),
-                None => vec![Outcome::Reference(Reference { root: name.clone(), steps: Vec::new() })],
+                None => {
+                    vec![Outcome::Reference(Reference { root: name.clone(), steps: Vec::new(), usage: Usage::Value })]
+                }
             },
             Expr::Select(select) => {
                 let operand = self.visit(&select.operand);
                 let selected =
                     self.step(operand, &Step::Key(select.field.as_str().into()), expr.id, usize::from(!select.test));
-                if select.test { self.tested(selected) } else { selected }
+                if select.test { self.tested(selected, Usage::Presence) } else { selected }
             }
             Expr::Call(call) => self.visit_call(expr, call),
             Expr::Comprehension(comprehension) => self.visit_loop(comprehension),
+            Expr::List(_) => self.like(expr, json!([])),
+            Expr::Map(_) => self.like(expr, json!({})),
             _ => self.consume_children(expr),
         };
         outcomes.truncate(MAX_OUTCOMES);
         outcomes
     }
 
-    fn tested(&mut self, outcomes: Vec<Outcome>) -> Vec<Outcome> {
+    fn tested(&mut self, outcomes: Vec<Outcome>, usage: Usage) -> Vec<Outcome> {
         let references =
             outcomes.into_iter().filter_map(|o| if let Outcome::Reference(r) = o { Some(r) } else { None });
-        self.outline.references.extend(references);
+        self.outline.references.extend(references.map(|reference| Reference { usage, ..reference }));
         vec![Outcome::Like(true.into())]
+    }
+
+    fn like(&mut self, expr: &IdedExpr, value: Value) -> Vec<Outcome> {
+        self.consume_children(expr);
+        vec![Outcome::Like(value)]
     }
 
     fn consume_children(&mut self, expr: &IdedExpr) -> Vec<Outcome> {
@@ -122,11 +156,13 @@ impl Walk<'_> {
 
     fn visit_call(&mut self, expr: &IdedExpr, call: &CallExpr) -> Vec<Outcome> {
         use operators::{ADD, CONDITIONAL, DIVIDE, IN, INDEX, MODULO, MULTIPLY, OPT_INDEX, OPT_SELECT, SUBSTRACT};
-        let like = |walk: &mut Self, value: Value| {
-            walk.consume_children(expr);
-            vec![Outcome::Like(value)]
-        };
         match (call.func_name.as_str(), call.target.as_deref(), call.args.as_slice()) {
+            // The two variables of a loop: a key or an index, and the item.
+            (INDEX, _, [pair, part]) if ast::as_ident(pair) == Some(PAIR) => match &part.expr {
+                Expr::Literal(LiteralValue::Int(index)) if *index.inner() == 1 => self.visit(pair),
+                _ => Vec::new(),
+            },
+            (PAIRS, _, [range]) => self.visit(range),
             (INDEX | OPT_INDEX | OPT_SELECT, _, [operand, key]) => {
                 let step = ast::as_string(key).map_or(Step::Each, |key| Step::Key(key.into()));
                 if step == Step::Each {
@@ -135,11 +171,16 @@ impl Walk<'_> {
                 let operand = self.visit(operand);
                 self.step(operand, &step, key.id, 0)
             }
-            // A key or an item; either way the holder is not needed whole.
-            (IN, _, [key, holder]) if ast::as_ident(holder) == Some("parent") && ast::as_string(key).is_some() => {
-                let holder = self.visit(holder);
+            (IN, _, [key, holder]) if ast::as_string(key).is_some() => {
+                // `parent` is always a map. Anything else may be a list, of which every item counts.
+                let (holder, usage) = if ast::as_ident(holder) == Some("parent") {
+                    (self.visit(holder), Usage::Presence)
+                } else {
+                    self.consume(key);
+                    (self.visit(holder), Usage::Member)
+                };
                 let selected = self.step(holder, &Step::Key(ast::as_string(key).unwrap_or_default().into()), key.id, 0);
-                self.tested(selected)
+                self.tested(selected, usage)
             }
             (CONDITIONAL, _, [condition, first, second]) => {
                 self.consume(condition);
@@ -149,32 +190,59 @@ impl Walk<'_> {
             ("value", Some(inner), []) | ("of" | "ofNonZeroValue" | "dyn", _, [inner]) => self.visit(inner),
             (ADD | SUBSTRACT | MULTIPLY | DIVIDE | MODULO, _, [left, right]) => {
                 let operands = [self.consume(left), self.consume(right)].concat();
-                let alike = |outcome| match outcome {
-                    Outcome::Literal(value) | Outcome::Like(value) => Some(Outcome::Like(value)),
+                let alike = operands.iter().find_map(|outcome| match outcome {
+                    Outcome::Literal(value) | Outcome::Like(value) => Some(Outcome::Like(value.clone())),
                     Outcome::Reference(_) => None,
-                };
-                operands.into_iter().filter_map(alike).take(1).collect()
+                });
+                // A field stands only for its type, but a param would be taken for the result.
+                let is_field = |outcome: &Outcome| matches!(outcome, Outcome::Reference(r) if r.root != "params");
+                alike.or_else(|| operands.into_iter().find(is_field)).into_iter().collect()
             }
-            ("size" | "int" | "asInteger", ..) => like(self, 0.into()),
-            ("string" | "join" | "format" | "lowerAscii" | "upperAscii", ..) => like(self, "".into()),
-            ("_==_" | "_!=_" | "_<_" | "_<=_" | "_>_" | "_>=_" | "_&&_" | "_||_" | "!_" | IN | "hasValue", ..) => {
-                like(self, true.into())
-            }
+            ("size" | "int" | "asInteger", ..) => self.like(expr, 0.into()),
+            ("string" | "join" | "format" | "lowerAscii" | "upperAscii", ..) => self.like(expr, "".into()),
+            (
+                "_==_" | "_!=_" | "_<_" | "_<=_" | "_>_" | "_>=_" | "_&&_" | "_||_" | "!_" | IN | "hasValue"
+                | "matches" | "contains" | "startsWith" | "endsWith" | "isLessThan" | "isGreaterThan",
+                ..,
+            ) => self.like(expr, true.into()),
             _ => self.consume_children(expr),
         }
     }
 
     fn visit_loop(&mut self, comprehension: &ComprehensionExpr) -> Vec<Outcome> {
-        let (name, bound, body) = if ast::is_binding(comprehension) {
-            (&comprehension.accu_var, self.visit(&comprehension.accu_init), &comprehension.result)
-        } else {
-            let range = self.consume(&comprehension.iter_range);
-            let items = self.step(range, &Step::Each, comprehension.iter_range.id, 0);
-            (&comprehension.iter_var, items, &comprehension.loop_step)
-        };
-        self.scope.push((name.clone(), bound));
-        let outcomes = if ast::is_binding(comprehension) { self.visit(body) } else { self.consume(body) };
-        self.scope.pop();
-        if ast::is_binding(comprehension) { outcomes } else { Vec::new() }
+        if ast::is_binding(comprehension) {
+            let bound = self.visit(&comprehension.accu_init);
+            self.scope.push((comprehension.accu_var.clone(), bound));
+            let outcomes = self.visit(&comprehension.result);
+            self.scope.pop();
+            return outcomes;
+        }
+        self.run(comprehension);
+        // A loop builds a list, or else answers a question.
+        vec![Outcome::Like(if matches!(comprehension.accu_init.expr, Expr::List(_)) { json!([]) } else { true.into() })]
     }
+
+    /// Visits a loop, and returns what its variable stands for.
+    fn run(&mut self, comprehension: &ComprehensionExpr) -> Vec<Outcome> {
+        let range = &comprehension.iter_range;
+        let items = match &range.expr {
+            Expr::Comprehension(inner) if is_filter(inner) => self.run(inner),
+            _ => {
+                let holder = self.consume(range);
+                self.step(holder, &Step::Each, range.id, 0)
+            }
+        };
+        self.scope.push((comprehension.iter_var.clone(), items.clone()));
+        self.consume(&comprehension.loop_step);
+        self.scope.pop();
+        items
+    }
+}
+
+/// Whether a loop yields items of its range as they are: its step is `test ? @result + [item] : @result`.
+fn is_filter(comprehension: &ComprehensionExpr) -> bool {
+    let added = [1, 1, 0].into_iter().try_fold(&comprehension.loop_step, |expr, n| ast::children(expr).get(n).copied());
+    let is_conditional =
+        matches!(&comprehension.loop_step.expr, Expr::Call(call) if call.func_name == operators::CONDITIONAL);
+    is_conditional && added.and_then(ast::as_ident) == Some(&comprehension.iter_var)
 }

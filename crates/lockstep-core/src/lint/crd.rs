@@ -9,8 +9,10 @@ use crate::Contract;
 use crate::expression::{Expression, Outcome};
 use crate::fault::nearest;
 use crate::path::Path;
-use crate::rules::Timing;
+use crate::rules::{self, Timing};
 use crate::spec::{Normalize, Target, UpdatePolicy};
+
+const OTHER_VALUE: &str = "write a value that the schema takes";
 
 fn served(crd: &Value) -> impl Iterator<Item = &Value> {
     crd["spec"]["versions"].as_array().into_iter().flatten().filter(|version| version["served"] != false)
@@ -108,6 +110,8 @@ impl<'a> Checker<'a> {
         for reach in
             expression.outline().references.iter().filter_map(|reference| Reach::of(self.contract, own, reference))
         {
+            let is_map = |path: &Path| self.root.follow(path).is_ok_and(|node| node.kind() == Some("object"));
+            let reach = reach.as_key().filter(|_| reach.paths.iter().all(is_map)).unwrap_or(reach);
             let mut failures = reach.paths.iter().map(|path| Some((path, self.root.follow(path).err()?)));
             // A step of an entry's own path is reported there.
             if let Some(Some((path, missing))) = failures.next()
@@ -123,11 +127,7 @@ impl<'a> Checker<'a> {
 
     fn value(&mut self, subject: Subject<'_>, node: Node<'_>) {
         let path = &subject.entry.path;
-        let fix = if node.kind() == Some("string") {
-            "put it in quotes, or in CEL use string()"
-        } else {
-            "write a value that the schema takes"
-        };
+        let fix = if node.kind() == Some("string") { "put it in quotes, or in CEL use string()" } else { OTHER_VALUE };
         let of_type = |kind: &str| {
             let wanted = node.kind().filter(|_| !node.takes(kind))?;
             Some(Misfit::Wrong(<_>::default(), format!("the value is of type {kind}, and the schema wants {wanted}")))
@@ -143,6 +143,8 @@ impl<'a> Checker<'a> {
             self.findings.extend(match misfit {
                 Some(Misfit::Wrong(at, problem)) => {
                     let inside = if at.0.is_empty() { String::new() } else { format!(" (at {at})") };
+                    let is_text = matches!(outcome, Outcome::Literal(Value::String(_)));
+                    let fix = if is_text { OTHER_VALUE } else { fix };
                     subject.finding(Check::WrongType, subject.value_key(), format!("{path}{inside}: {problem}"), fix)
                 }
                 Some(Misfit::Pruned(at)) => {
@@ -201,15 +203,23 @@ impl<'a> Checker<'a> {
         let entry = subject.entry;
         let is_excepted = entry.except.iter().any(|except| entry.path.join(&except.0).covers(&replicas));
         let is_compared = entry.policy != UpdatePolicy::Mutable && !is_excepted;
-        let mut rules = entry.checks.iter().filter(|check| check.timing != Timing::Create && !check.only_warns);
-        let sees = |path: &Path| path.covers(&replicas);
-        let is_validated =
-            rules.any(|check| subject.reaches(&check.rule.outline()).iter().flat_map(|reach| &reach.paths).any(sees));
-        if entry.path.covers(&replicas) && (is_compared || is_validated) {
-            let message =
-                format!("the /scale subresource of {} changes {replicas}, and its writes are not judged", self.kind);
-            let fix = "leave it out with `except`, or bound it in the CRD's schema, which /scale obeys";
-            self.findings.extend(subject.finding(Check::Scalable, "path", message, fix));
-        }
+        let wants_value = |reach: &Reach| !reach.is_presence && reach.as_key().is_none();
+        let sees = |reach: &Reach| wants_value(reach) && reach.paths.iter().any(|path| path.covers(&replicas));
+        let reads = |expression: &Expression| subject.reaches(&expression.outline()).iter().any(sees);
+        let refuses = |check: &rules::Check| check.timing != Timing::Create && !check.only_warns && reads(&check.rule);
+        let (key, fix) = if is_compared && entry.path.meets(&replicas) {
+            ("path".to_owned(), "drop the policy, or state it in the CRD's schema, which /scale obeys")
+        } else if is_compared && entry.path.covers(&replicas) {
+            ("path".to_owned(), "leave it out with `except`, or bound it in the CRD's schema, which /scale obeys")
+        } else if let Some(index) = entry.checks.iter().position(refuses) {
+            (format!("validations[{index}].rule"), "move the rule to the CRD's schema, which /scale obeys")
+        } else if entry.is_derived() && entry.value_expression().is_some_and(reads) {
+            ("valueExpression".to_owned(), "derive it from another field, or make it a default with `Mutable`")
+        } else {
+            return;
+        };
+        let message =
+            format!("the /scale subresource of {} changes {replicas}, and its writes are not judged", self.kind);
+        self.findings.extend(subject.finding(Check::Scalable, &key, message, fix));
     }
 }

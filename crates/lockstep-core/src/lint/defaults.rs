@@ -5,10 +5,11 @@ use serde_json::{Value, json};
 use super::states::{Random, Space, skeleton};
 use super::subject::Subject;
 use super::{Check, Finding};
-use crate::expression::{Outcome, Root};
+use crate::expression::{Mention, Outcome, Root};
+use crate::location::Location;
 use crate::rules::Timing;
 use crate::spec::{ContractSpec, FieldSpec};
-use crate::{Contract, Reason, defaulter, expected};
+use crate::{Contract, Reason, defaulter, expected, reads};
 
 /// The states tried for each base object, in the search for defaults that do not settle.
 const STATES: usize = 200;
@@ -29,7 +30,8 @@ pub(super) fn invalid(subject: Subject<'_>, judge: &Contract) -> Option<Finding>
         let location = skeleton(&subject.entry.path, &mut object);
         location.put(&mut object, value.clone());
         let judgements = expected::judge_create(&rules.rules, &object);
-        let refusal = judgements.into_iter().find(|j| !j.only_warns && j.location.is_within(&location))?.violation;
+        let is_about_it = |at: &Location| at.is_within(&location) || location.is_within(at);
+        let refusal = judgements.into_iter().find(|j| !j.only_warns && is_about_it(&j.location))?.violation;
         let (check, whose) = if judge.name() == subject.contract.name() {
             (Check::InvalidDefault, String::new())
         } else {
@@ -56,11 +58,19 @@ fn rules_on_the_value(subject: Subject<'_>, judge: &Contract) -> Option<Contract
         .is_some_and(|value| !value.mentions().is_empty() && value.source().contains("params"));
     let cut_down = |other: Subject<'_>| {
         let own = other.spec();
-        let surely_applies = own.when.is_none() || own.when == subject.spec().when;
+        let surely_applies = other.always_applies() || own.when == subject.spec().when;
+        let path = &subject.entry.path;
+        let is_the_value = |mention: &Mention| {
+            // Under a wildcard, anything but `self` may be another item's value.
+            let is_plain =
+                mention.input.root == Root::Value || !(path.has_wildcard() || other.entry.path.has_wildcard());
+            let roots = reads::roots(&mention.input, &other.entry.path);
+            is_plain && roots.iter().all(|root| path.covers(&root.join(&mention.input.steps())))
+        };
         let kept = own.validations.iter().zip(&other.entry.checks).filter(|(validation, check)| {
-            let reads_only_self = check.rule.mentions().iter().all(|mention| mention.input.root == Root::Value);
+            let reads_only_the_value = check.rule.mentions().iter().all(is_the_value);
             surely_applies
-                && reads_only_self
+                && reads_only_the_value
                 && check.timing != Timing::Change
                 && !(is_one_of_several && validation.rule.contains("params"))
         });
@@ -75,7 +85,7 @@ fn rules_on_the_value(subject: Subject<'_>, judge: &Contract) -> Option<Contract
         }
     };
     let fields =
-        Subject::all(judge).filter(|other| subject.entry.path.covers(&other.entry.path)).map(cut_down).collect();
+        Subject::all(judge).filter(|other| subject.entry.path.overlaps(&other.entry.path)).map(cut_down).collect();
     Contract::compile(judge.name(), ContractSpec { fields, deletion: Vec::new(), ..judge.spec().clone() }).ok()
 }
 

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::schema::Node;
 use super::states::locations;
-use super::subject::Subject;
+use super::subject::{Reach, Subject};
 use super::{Check, Finding};
 use crate::path::{Path, Step};
 use crate::reads::stripped_key;
@@ -38,7 +38,16 @@ fn refuses_changes(entry: &Entry) -> bool {
 pub(super) fn liftable(subject: Subject<'_>) -> Option<Finding> {
     let when = subject.entry.when.as_ref().filter(|_| refuses_changes(subject.entry))?;
     let reaches = subject.reaches(&when.outline());
-    let reach = reaches.iter().find(|reach| !reach.paths.iter().any(|path| is_fixed(subject, path)))?;
+    let is_frozen = |reach: &Reach| reach.paths.iter().any(|path| is_fixed(subject, path));
+    // In `has(a.b) && a.b.c`, it is `a.b.c` that decides.
+    let is_guard = |reach: &Reach| {
+        let lies_above = |inner: &Path| reach.paths.iter().any(|path| path.covers(inner) && !path.meets(inner));
+        let asks_more = |other: &Reach| other.as_key().as_ref().unwrap_or(other).paths.iter().any(lies_above);
+        reach.is_presence && reaches.iter().any(asks_more)
+    };
+    let can_lift =
+        |reach: &&Reach| !(is_frozen(reach) || is_guard(reach) || reach.as_key().as_ref().is_some_and(is_frozen));
+    let reach = reaches.iter().find(can_lift)?;
     let path = reach.paths.first()?;
     let message = format!("`when` reads {path}, which is not frozen, so two updates get round the freeze");
     let fix = "freeze that too; or, if the freeze is meant to be lifted, add `ignoreLint: {LiftableFreeze: REASON}`";

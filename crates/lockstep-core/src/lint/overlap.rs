@@ -4,7 +4,8 @@ use super::subject::Subject;
 use super::{Check, Finding, defaults, without_repeats};
 use crate::Contract;
 use crate::expected::Form;
-use crate::rules::Entry;
+use crate::expression::Outcome;
+use crate::rules::{Entry, Timing};
 use crate::spec::{Enforcement, LabelSelector, UpdatePolicy};
 
 /// Where `contract` fights with `other`. The findings are placed in `contract`.
@@ -48,12 +49,11 @@ fn quarrel(own: Subject<'_>, theirs: Subject<'_>) -> Option<(&'static str, Strin
         return Some(("record.path", format!("keeps the record of another field in {}", other.path)));
     }
     let (own_spec, their_spec) = (own.spec(), theirs.spec());
-    let are_opposite = |x: &str, y: &str| [format!("!{x}"), format!("!({x})")].contains(&y.trim().to_owned());
     let never_both = own_spec
         .when
         .as_ref()
         .zip(their_spec.when.as_ref())
-        .is_some_and(|(x, y)| are_opposite(x.trim(), y) || are_opposite(y.trim(), x));
+        .is_some_and(|(x, y)| excludes(x.trim(), y.trim()) || excludes(y.trim(), x.trim()));
     let leaves_out =
         |outer: &Entry, inner: &Entry| outer.except.iter().any(|except| outer.path.join(&except.0).covers(&inner.path));
     if !a.path.overlaps(&b.path) || never_both || leaves_out(a, b) || leaves_out(b, a) {
@@ -61,12 +61,15 @@ fn quarrel(own: Subject<'_>, theirs: Subject<'_>) -> Option<(&'static str, Strin
     }
     let value = |subject: Subject<'_>| {
         let spec = subject.spec();
-        let params = spec
-            .value_expression
-            .as_ref()
-            .filter(|source| source.contains("params"))
-            .map(|_| subject.contract.spec().params.clone());
-        (spec.path.clone(), spec.value.clone(), spec.value_expression.clone(), params)
+        let varies = subject.entry.value_expression().is_some_and(|value| !value.mentions().is_empty());
+        let source = spec.value_expression.clone().filter(|_| varies);
+        let params =
+            source.as_ref().filter(|text| text.contains("params")).map(|_| subject.contract.spec().params.clone());
+        let constant = match &subject.outcomes()[..] {
+            [Outcome::Literal(value)] if !varies => Some(value.clone()),
+            _ => None,
+        };
+        (subject.entry.path.0.len(), constant, source, params)
     };
     let writes = |entry: &Entry| entry.source.is_some() || entry.is_derived();
     let is_rivalry = a.path.meets(&b.path) || a.is_derived() || b.is_derived();
@@ -88,6 +91,10 @@ fn quarrel(own: Subject<'_>, theirs: Subject<'_>) -> Option<(&'static str, Strin
             "path",
             format!("derives {}, and this entry holds it still, so an object can be stuck between them", b.path),
         ))
+    } else if blocks_repair(theirs, own) {
+        Some(("path", format!("holds {} still, so a stored value that this entry refuses cannot be repaired", b.path)))
+    } else if blocks_repair(own, theirs) {
+        Some(("path", format!("has rules for {}, and this entry would refuse a stored value's repair", b.path)))
     } else if a.path.meets(&b.path)
         && forms[0] != forms[1]
         && (forms.iter().all(|form| !form.is_empty()) || (compares(own) && compares(theirs)))
@@ -96,4 +103,32 @@ fn quarrel(own: Subject<'_>, theirs: Subject<'_>) -> Option<(&'static str, Strin
     } else {
         None
     }
+}
+
+/// A freeze gives way only for values that its own contract finds bad.
+fn blocks_repair(freeze: Subject<'_>, judge: Subject<'_>) -> bool {
+    let twins = Subject::all(freeze.contract).filter(|twin| twin.entry.path.meets(&judge.entry.path));
+    let known: Vec<_> = twins.clone().flat_map(|twin| &twin.entry.checks).map(|check| check.rule.source()).collect();
+    let has_own_rule = (judge.entry.checks.iter())
+        .any(|check| check.timing == Timing::Always && !check.only_warns && !known.contains(&check.rule.source()));
+    let alone_requires = judge.entry.required && !twins.clone().any(|twin| twin.entry.required);
+    let keeps_absence = freeze.entry.policy == UpdatePolicy::Immutable;
+    freeze.entry.is_frozen()
+        && freeze.entry.path.covers(&judge.entry.path)
+        && (has_own_rule || (alone_requires && keeps_absence))
+}
+
+/// Whether two conditions plainly never hold together: `a` and `!a`, `a == 1` and `a != 1`, or `a == 1` and `a == 2`.
+fn excludes(x: &str, y: &str) -> bool {
+    let is_one_term = |text: &str| !text.contains(['|', '&', ':', '=', '<', '>']);
+    let sides = |text: &str, operator: &str| {
+        let (left, right) =
+            text.split_once(operator).filter(|(left, right)| is_one_term(left) && is_one_term(right))?;
+        let literal: serde_json::Value = serde_json::from_str(&right.replace('\'', "\"")).ok()?;
+        Some((left.trim().to_owned(), literal))
+    };
+    let by_comparison = sides(x, "==").is_some_and(|own| {
+        sides(y, "==").is_some_and(|other| own.0 == other.0 && own.1 != other.1) || sides(y, "!=") == Some(own)
+    });
+    y == format!("!({x})") || (is_one_term(x) && y == format!("!{x}")) || by_comparison
 }

@@ -136,6 +136,15 @@ impl Space {
                 }
             }
         }
+        // A record holds what its field once did.
+        for (field, record) in subjects.iter().filter_map(|s| Some((s.entry.path.location(), s.entry.record.as_ref()?)))
+        {
+            let mentioned = places.iter().filter(|(at, _)| *at == field).flat_map(|(_, values)| values);
+            let values: Vec<_> = field.get(sample).into_iter().chain(mentioned).cloned().collect();
+            if let Some((_, own)) = places.iter_mut().find(|(at, _)| *at == record.path.location()) {
+                own.extend(values);
+            }
+        }
         // Rules that relate two fields need each to take the other's values.
         let nearby: Vec<_> = places.iter().filter_map(|(location, _)| location.get(sample)).cloned().collect();
         let place = |(location, mentioned): &(Location, Vec<Value>)| {

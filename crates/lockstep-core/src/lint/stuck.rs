@@ -245,7 +245,7 @@ impl Explorer<'_> {
         let which =
             if facts.is_empty() { "like the sample".to_owned() } else { format!("with {}", facts.join(" and ")) };
         let message = format!("an object stored {which} can never conform: {}: {}", violation.path, violation.message);
-        let fix = match refused.first() {
+        let fix = match refused.first().filter(|_| has_repair) {
             Some((_, why)) => format!(
                 "loosen entry `{}`, which refuses the repair, or put the rule on the field that it guards",
                 why.field

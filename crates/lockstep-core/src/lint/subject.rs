@@ -20,6 +20,10 @@ pub(super) struct Subject<'a> {
 pub(super) struct Reach {
     /// More than one if `parent` may be either of two maps.
     pub paths: Vec<Path>,
+    /// Only `has()` is asked of the paths.
+    pub is_presence: bool,
+    /// In `'key' in holder`, what is looked for in the paths.
+    member: Option<(Step, Option<(usize, usize)>)>,
     /// The positions of the paths' last steps: those that the expression spells out.
     positions: Vec<Option<(usize, usize)>>,
 }
@@ -36,10 +40,27 @@ impl Reach {
             }
             _ => return None,
         };
+        let (member, steps) = match steps.split_last() {
+            Some((last, above)) if reference.asks_membership() => (Some(last.clone()), above),
+            _ => (None, steps),
+        };
         let (steps, positions): (Vec<_>, _) = steps.iter().cloned().unzip();
         Some(Self {
             paths: reads::roots(&Input::new(root), own).iter().map(|root| root.join(&steps)).collect(),
+            is_presence: reference.asks_presence(),
+            member,
             positions,
+        })
+    }
+
+    /// The reach of `'key' in holder`, if the holder is a map.
+    pub fn as_key(&self) -> Option<Self> {
+        let (step, position) = self.member.as_ref()?;
+        Some(Self {
+            paths: self.paths.iter().map(|path| path.join(std::slice::from_ref(step))).collect(),
+            is_presence: true,
+            member: None,
+            positions: [&self.positions[..], &[*position]].concat(),
         })
     }
 
@@ -55,7 +76,8 @@ impl Reach {
 
 /// The value of a reference to a param.
 pub(super) fn param<'a>(contract: &'a Contract, reference: &Reference) -> Option<&'a Value> {
-    let path = Path(reference.steps.iter().map(|(step, _)| step.clone()).collect());
+    let length = reference.steps.len().saturating_sub(usize::from(reference.asks_membership()));
+    let path = Path(reference.steps[..length].iter().map(|(step, _)| step.clone()).collect());
     let mut keys = path.keys();
     let first =
         contract.spec().params.get(&**keys.next()?).filter(|_| reference.root == "params" && !path.has_wildcard());
@@ -99,6 +121,13 @@ impl<'a> Subject<'a> {
             .iter()
             .filter_map(|reference| Reach::of(self.contract, &self.entry.path, reference))
             .collect()
+    }
+
+    /// Whether the entry applies to every object, with the params as they are.
+    pub fn always_applies(self) -> bool {
+        self.entry.when.as_ref().is_none_or(|when| {
+            when.mentions().is_empty() && when.on(&Value::Null).test(<_>::default(), &<_>::default()) == Ok(true)
+        })
     }
 
     /// The key that holds the entry's value.

@@ -46,12 +46,23 @@ fn the_schema_checks_name_the_place_and_the_fix() {
         ("{name: a, path: spec.tier, when: 'object.?spec.?pasued.orValue(false)'}", UnknownField, "`paused`"),
         ("{name: a, path: spec.tier, when: has(parent.pasued)}", UnknownField, "`paused`"),
         ("{name: a, path: spec.parts, validations: [{rule: 'self.all(p, has(p.rol))'}]}", UnknownField, "`role`"),
+        ("{name: a, path: spec.parts, validations: [{rule: 'self.all(i, p, has(p.rol))'}]}", UnknownField, "`role`"),
+        ("{name: a, path: spec.tier, when: 'object.spec.parts.filter(p, true).all(q, q.rol)'}", UnknownField, "`role`"),
+        ("{name: a, path: spec.tier, when: \"'pasued' in object.spec\"}", UnknownField, "`paused`"),
+        ("{name: a, path: spec.tier, valueExpression: 'object.spec.parts.exists(p, true)'}", WrongType, "boolean"),
+        ("{name: a, path: spec.tier, valueExpression: '[object.spec.color]'}", WrongType, "array"),
+        (
+            "{name: a, path: spec.tier, valueExpression: object.spec.replicas * object.spec.replicas}",
+            WrongType,
+            "integer",
+        ),
         ("{name: a, path: metadata.annotations.n, value: 1}", WrongType, "put it in quotes"),
         ("{name: a, path: metadata.annotations.n, valueExpression: params.count}", WrongType, "wants string"),
         ("{name: a, path: spec.tier, valueExpression: 'object.spec.paused ? 1 : null'}", WrongType, "wants string"),
         ("{name: a, path: spec.tier, valueExpression: object.spec.replicas + 1}", WrongType, "integer"),
         ("{name: a, path: spec.tier, valueExpression: object.spec.?replicas}", WrongType, "integer"),
         ("{name: a, path: spec.color, value: pink}", WrongType, "not among"),
+        ("{name: a, path: spec.color, value: pink}", WrongType, "write a value that the schema takes"),
         ("{name: a, path: spec.replicas, absentMeans: '1'}", WrongType, "absentMeans"),
         ("{name: a, path: spec.tier, updatePolicy: Recorded, record: {path: status.count}}", WrongType, "status.count"),
         ("{name: a, path: spec.extra, value: x}", Pruned, "default would be pruned"),
@@ -59,6 +70,8 @@ fn the_schema_checks_name_the_place_and_the_fix() {
         ("{name: a, path: spec.tier, updatePolicy: Recorded, record: {path: status.teir}}", Pruned, "record would be"),
         ("{name: a, path: spec, updatePolicy: Immutable}", Scalable, "spec.replicas"),
         ("{name: a, path: spec.replicas, validations: [{rule: self < 5}]}", Scalable, "/scale"),
+        ("{name: a, path: spec.cpu, validations: [{rule: self >= object.spec.replicas}]}", Scalable, "validations[0]"),
+        ("{name: a, path: spec.cpu, updatePolicy: Derived, valueExpression: object.spec.replicas}", Scalable, "derive"),
     ] {
         assert_finds(&lint::check(&contract(fields), &[&crd()], &[]), check, text);
     }
@@ -87,6 +100,17 @@ fn the_checks_that_need_no_schema_find_their_faults() {
     for (fields, check, text) in [
         ("{name: a, path: spec.tier, value: tin, validations: [{rule: self == 'gold'}]}", InvalidDefault, "\"tin\""),
         ("{name: a, path: spec.size, value: big, normalize: Quantity}", InvalidDefault, "not a quantity"),
+        (
+            "{name: a, path: spec.tier, value: tin, validations: [{rule: fields.a != 'tin'}]}",
+            InvalidDefault,
+            "fields.a",
+        ),
+        (
+            "{name: a, path: spec.tier, value: tin},
+             {name: b, path: spec, when: params.count > 0, validations: [{rule: self.tier != 'tin'}]}",
+            InvalidDefault,
+            "entry `b`",
+        ),
         (
             "{name: a, path: 'spec.parts[name=*].role', valueExpression: params.tier},
              {name: b, path: 'spec.parts[*].role', validations: [{rule: self != params.tier}]}",
@@ -130,6 +154,13 @@ fn sound_contracts_are_clean() {
     for fields in [
         "{name: a, path: spec, updatePolicy: Immutable, except: [replicas]}",
         "{name: a, path: spec, validations: [{rule: has(self.tier)}]}",
+        "{name: a, path: spec.tier, when: \"'x' in object.spec.parts || 'x' in object.spec.limits\"}",
+        "{name: a, path: spec.parts, validations: [{rule: \"self.map(p, true, {'k': p}).all(q, has(q.k))\"}]}",
+        "{name: a, path: spec.tier, valueExpression: params.tier + object.spec.color, validations: [{rule: self != 'tin'}]}",
+        "{name: a, path: spec.tier, validations: [{rule: has(object.spec) && has(object.spec.replicas)}]}",
+        "{name: a, path: spec.tier, value: tin}, {name: b, path: spec, validations: [{rule: has(self.color)}]}",
+        "{name: a, path: spec.tier, when: \"has(object.metadata.labels) && 'x' in object.metadata.labels\",
+          updatePolicy: Immutable}, {name: b, path: metadata.labels.x, updatePolicy: Immutable}",
         "{name: a, path: spec.free.any.thing, value: {deep: [1]}}",
         "{name: a, path: spec.cpu, value: 1, normalize: Quantity, updatePolicy: Recorded, record: {path: status.tier}}",
         "{name: a, path: spec.tier, valueExpression: string(object.spec.replicas)}",
@@ -163,12 +194,24 @@ fn two_contracts_fight_only_where_they_meet_and_disagree() {
         (derived, "path: spec, updatePolicy: Immutable", "stuck between"),
         ("path: spec.tier, value: x", "path: spec.tier, validations: [{rule: self != 'x'}]", "of contract b"),
         ("path: spec.tier, normalize: Lowercase", "path: spec.tier, normalize: Quantity", "differently"),
+        ("path: spec.tier, validations: [{rule: self != 'x'}]", "path: spec, updatePolicy: Immutable", "be repaired"),
+        ("path: spec.tier, updatePolicy: Immutable", "path: spec.tier, required: true", "would refuse"),
+        (
+            "path: spec.tier, value: x, when: object.a || object.b",
+            "path: spec.tier, value: z, when: '!object.a || object.b'",
+            "another value",
+        ),
     ] {
         assert_finds(&pair(a, b, false), Check::Conflict, text);
         assert_eq!(pair(a, b, true), []);
     }
     for (a, b) in [
         ("path: spec.tier, value: x", "path: spec.tier, value: x"),
+        ("path: spec.tier, value: x", "path: 'spec[\"tier\"]', valueExpression: \"'x'\""),
+        ("path: spec.tier, value: x, when: object.a == 'b'", "path: spec.tier, value: z, when: object.a == 'c'"),
+        ("path: spec.tier, value: x, when: object.a", "path: spec.tier, value: z, when: '!object.a'"),
+        ("path: spec.tier, updatePolicy: SetOnce", "path: spec.tier, required: true"),
+        ("path: spec.tier, updatePolicy: Immutable, required: true", "path: spec.tier, required: true"),
         ("path: spec.tier, value: x", "path: spec.color, value: z"),
         ("path: spec.tier, value: x", "path: spec, updatePolicy: Immutable"),
         (derived, "path: spec, updatePolicy: Immutable, except: [tier]"),
@@ -200,4 +243,19 @@ fn the_search_finds_the_smallest_object_that_is_stuck() {
         let search = search(free.clone());
         assert!(search.stuck.is_none() && !search.is_cut_short && search.states > 3, "{free}: {search:?}");
     }
+}
+
+#[test]
+fn the_search_tries_a_record_of_each_value_that_the_field_can_have() {
+    let fields = "{name: a, path: spec.tier, required: true, updatePolicy: Recorded, record: {path: status.tier}},
+        {name: b, path: spec, validations: [{rule: \"self.?tier.orValue('') != 'tin'\"}]}";
+    let stuck = lint::search(&contract(fields), &widget("{tier: gold}"), 0).stuck.unwrap();
+    assert_eq!(stuck.stored["status"]["tier"], "tin");
+}
+
+#[test]
+fn where_no_value_conforms_the_search_does_not_blame_a_freeze() {
+    let fields = "{name: a, path: spec.zone, required: true, validations: [{rule: self.matches('^eu-.$')}]}";
+    let stuck = lint::search(&contract(fields), &widget("{tier: gold}"), 0).stuck.unwrap();
+    assert_finds(&[stuck.finding], Check::StuckObject, "that the sample has it");
 }
