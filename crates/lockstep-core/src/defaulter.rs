@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::expected::{Breach, Draft, Judgement, Proposal, Write};
 use crate::expression::Budget;
 use crate::message::{one_line, show};
+use crate::path::Path;
 use crate::rules::Rules;
 use crate::{Mutation, Reason, patch};
 
@@ -56,10 +57,13 @@ fn settle_fully<'a>(rules: &Rules, sent: &'a Value) -> Result<Defaults<'a>, Unse
     for _ in 0..MAX_PASSES {
         let proposals = settle(rules, &object, &budget)?;
         let fresh = || proposals.iter().flat_map(|proposal| &proposal.writes);
+        let may_go_on = fresh().any(|write| may_change_its_mind(rules, &object, write));
         if fresh().next().is_some() {
-            last_writers = fresh().map(|write| write.entry).collect();
             object = Cow::Owned(patch::written(&object, fresh()));
             writes.extend(fresh().cloned());
+        }
+        if may_go_on {
+            last_writers = fresh().map(|write| write.entry).collect();
             continue;
         }
         let mut failures = Vec::new();
@@ -73,6 +77,16 @@ fn settle_fully<'a>(rules: &Rules, sent: &'a Value) -> Result<Defaults<'a>, Unse
         return Ok(Defaults { sent, object, writes, failures, is_settled: true });
     }
     Err(Unsettled(last_writers))
+}
+
+/// Whether an entry could want something else once its write is made: it can see the write, or the maps made for it, or
+/// a wildcard or a normalization stands between the two.
+fn may_change_its_mind(rules: &Rules, object: &Value, write: &Write) -> bool {
+    let entry = &rules.entries[write.entry];
+    let made = Path(entry.path.0[..patch::topmost_change(object, write).len()].to_vec());
+    entry.path.has_wildcard()
+        || rules.forms.paths().next().is_some()
+        || entry.deciding_reads.iter().any(|reading| reading.sees(&made))
 }
 
 /// Each entry's proposal, given the writes of all the others.

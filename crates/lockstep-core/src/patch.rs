@@ -23,14 +23,17 @@ pub(crate) fn written<'a>(object: &Value, writes: impl IntoIterator<Item = &'a W
 /// The patch from `before` to `after`, which differ only by these writes. It names nothing else, so it also fits the
 /// whole of an object of which `before` is a projection.
 pub(crate) fn between(before: &Value, after: &Value, writes: &[Write]) -> Patch {
-    let topmost_change = |write: &'_ Write| {
-        let segments = &write.location.0;
-        let missing = (1..segments.len()).find(|length| lookup(before, &segments[..*length]).is_none());
-        segments[..missing.unwrap_or(segments.len())].to_vec()
-    };
-    let mut places: Vec<_> = writes.iter().map(topmost_change).collect::<BTreeSet<_>>().into_iter().collect();
+    let places: BTreeSet<_> = writes.iter().map(|write| topmost_change(before, write)).collect();
+    let mut places = Vec::from_iter(places);
     places.dedup_by(|inner, outer| inner.starts_with(outer));
     Patch(places.iter().filter_map(|place| operation(place, lookup(before, place), lookup(after, place)?)).collect())
+}
+
+/// The first map that a write has to create, or else its own location.
+pub(crate) fn topmost_change<'a>(before: &Value, write: &'a Write) -> &'a [Segment] {
+    let segments = &write.location.0;
+    let missing = (1..segments.len()).find(|length| lookup(before, &segments[..*length]).is_none());
+    &segments[..missing.unwrap_or(segments.len())]
 }
 
 fn operation(place: &[Segment], before: Option<&Value>, after: &Value) -> Option<PatchOperation> {

@@ -7,6 +7,7 @@ use crate::expected::Forms;
 use crate::expression::Expression;
 use crate::message::Template;
 use crate::path::Path;
+use crate::reads::Reading;
 use crate::spec::{Normalize, UpdatePolicy};
 
 #[derive(Debug)]
@@ -35,8 +36,8 @@ pub(crate) struct Entry {
     pub required: bool,
     pub checks: Vec<Check>,
     pub message: Option<Template>,
-    /// A `Derived` entry whose `when` or value would see its own path, unless that were hidden.
-    pub hides_own_path: bool,
+    /// What `when` and the value read.
+    pub deciding_reads: Vec<Reading>,
 }
 
 /// Where an entry's value comes from.

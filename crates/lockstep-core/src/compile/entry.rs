@@ -66,15 +66,12 @@ pub(super) fn compile(
         required: field.required,
         checks,
         message,
-        hides_own_path: false,
+        deciding_reads: Vec::new(),
     };
+    entry.deciding_reads =
+        entry.deciding_expressions().flat_map(|deciding| reads::of_expression(deciding, &entry.path)).collect();
     if entry.is_derived() {
         refuse_reading_the_name(&place, &entry, report);
-        let mut readings =
-            entry.deciding_expressions().flat_map(|deciding| reads::of_expression(deciding, &entry.path));
-        let sees_own_path = readings.any(|reading| reading.sees(&entry.path));
-        drop(readings);
-        entry.hides_own_path = sees_own_path;
     }
     Some(Declared { place, entry, form })
 }

@@ -54,7 +54,7 @@ pub(crate) fn judge_update(rules: &Rules, old: &Value, new: &Value) -> Vec<Judge
     let before = LazyCell::new(|| record::with_mismatches(rules, stored(), &stored));
     let repairs = LazyCell::new(|| Repairs::new(rules, &before, &now));
 
-    let tolerated = if now.iter().any(|finding| !finding.only_warns) {
+    let tolerated = if now.iter().any(|finding| tolerance::is_possible(finding, stored)) {
         tolerance::tolerated(rules, &before, &now, &repairs)
     } else {
         vec![false; now.len()]

@@ -14,7 +14,7 @@ use crate::rules::{Entry, Rules, Source};
 /// The normalized object as an entry's `when` and value see it. A `Derived` entry's own path looks unwritten, so that
 /// the answer is the same before the defaulter has run, after it, and after somebody has tampered.
 pub(super) fn outlook<'a>(rules: &Rules, entry: &Entry, normal: &'a Value) -> Cow<'a, Value> {
-    if !entry.hides_own_path {
+    if !entry.is_derived() || !entry.deciding_reads.iter().any(|reading| reading.sees(&entry.path)) {
         return Cow::Borrowed(normal);
     }
     let mut hidden = normal.clone();

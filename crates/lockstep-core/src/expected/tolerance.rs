@@ -8,6 +8,7 @@ use super::except::agree;
 use super::finding::{Breach, Finding};
 use super::repair::{MAX_CANDIDATES, Repairs};
 use super::sites::Identity;
+use crate::location::Segment;
 use crate::rules::Rules;
 
 /// Entry, rule and paired location. Positions in `[*]` lists are left out, so equal violations there are counted.
@@ -17,6 +18,13 @@ fn kind<'a>(finding: &Finding<'a>) -> Kind<'a> {
     let anywhere =
         |identity: &Identity<'a>| if let Identity::Position(_) = identity { Identity::Only } else { *identity };
     (finding.entry, finding.breach, finding.site.identity.iter().map(anywhere).collect())
+}
+
+/// False if the stored object need not be judged to know that it cannot excuse this finding: a single value that is new.
+pub(super) fn is_possible<'a>(new: &Finding<'_>, stored: impl Fn() -> &'a Value) -> bool {
+    let is_single = new.site.value.is_some_and(|value| !value.is_object() && !value.is_array());
+    let is_in_a_list = new.site.location.0.iter().any(|segment| matches!(segment, Segment::Index(_)));
+    !new.only_warns && (!is_single || is_in_a_list || new.site.location.get(stored()) == new.site.value)
 }
 
 /// For each finding in `now`, whether one in `before` excuses it. Each of those excuses at most one.
