@@ -9,6 +9,8 @@ use serde_json::json;
 use super::suite::Suite;
 use crate::input::{Diagnostic, Document, printable, printable_json};
 
+const SEE_THE_REFERENCE: &str = "correct or remove it; docs/contracts.md and `lockstep schema` say what is allowed";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     Text,
@@ -23,7 +25,10 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub fn fault(document: &Document, diagnostic: Diagnostic) -> Self {
+    pub fn fault(document: &Document, mut diagnostic: Diagnostic) -> Self {
+        // A fault that knows its fix ends with it.
+        let (message, fix) = diagnostic.message.rsplit_once("; ").unwrap_or((&diagnostic.message, SEE_THE_REFERENCE));
+        (diagnostic.message, diagnostic.fix) = (message.to_owned(), Some(fix.to_owned()));
         let contract = document.value["metadata"]["name"].as_str().unwrap_or_default().to_owned();
         Self { check: "InvalidContract".to_owned(), contract, diagnostic, suite: None }
     }

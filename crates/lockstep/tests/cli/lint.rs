@@ -35,6 +35,7 @@ fn compile_faults_are_findings_and_do_not_hide_the_other_contracts() {
     let summary: Vec<_> =
         found.iter().map(|finding| json!([finding["check"], finding["file"], finding["line"]])).collect();
     assert_eq!(summary, [json!(["InvalidContract", "broken.yaml", 14]), json!(["PositionalPairing", "b.json", 1])]);
+    assert_eq!(found[0]["fix"], "did you mean `tier`?");
 }
 
 #[test]
