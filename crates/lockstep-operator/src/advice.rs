@@ -1,13 +1,14 @@
-//! Lint in the cluster: a contract against its for target in &contract.spec().targets {s' schemas, and against the other contracts.
+//! Lint in the cluster: a contract against its targets' schemas, and against the other contracts.
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::api::ApiResource;
 use kube::{Api, Client};
-use lockstep_core::lint::{check_schema, defines};
+use lockstep_core::lint::{Finding, check_overlap, check_schema, defines};
 use lockstep_core::{Contract, Projection};
 use serde_json::Value;
 
 use crate::api::{ApiError, Raw, call};
+use crate::bugs;
 use crate::kinds::discovery::kinds_of;
 
 /// The `spec` of a CRD, under that key. Null for a kind that has no CRD, or one too deep to read.
@@ -23,7 +24,17 @@ pub fn against_definition(contract: &Contract, crd: &Value) -> Vec<String> {
     let versions = || crd["spec"]["versions"].as_array().into_iter().flatten();
     let is_served = |name: &str| versions().any(|version| version["name"] == name && version["served"] == true);
     let targets = contract.spec().targets.iter().filter(|target| defines(crd, target) && is_served(target.version()));
-    targets.flat_map(|target| check_schema(contract, target, crd)).map(|finding| finding.to_string()).collect()
+    targets.flat_map(|target| worded(|| check_schema(contract, target, crd))).collect()
+}
+
+/// The findings for a contract that shares a kind with another.
+pub fn against_contract(contract: &Contract, other: &Contract) -> Vec<String> {
+    worded(|| check_overlap(contract, other))
+}
+
+fn worded(check: impl FnOnce() -> Vec<Finding>) -> Vec<String> {
+    bugs::contain(|| check().iter().map(ToString::to_string).collect())
+        .unwrap_or_else(|| vec![format!("a check could not be made: {}", bugs::APOLOGY)])
 }
 
 /// The findings for all of a contract's targets, as far as their CRDs can be fetched.
@@ -50,4 +61,14 @@ pub fn digest(mut findings: Vec<String>) -> Vec<String> {
         findings.push(format!("and {more} more, which `lockstep lint` lists"));
     }
     findings
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_check_that_panics_is_a_finding() {
+        assert_eq!(worded(|| panic!("on purpose")), [format!("a check could not be made: {}", bugs::APOLOGY)]);
+    }
 }

@@ -6,12 +6,14 @@ use std::sync::Arc;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::api::ApiResource;
 use kube::{Api, Client, Resource};
-use lockstep_core::Contract;
 use lockstep_core::hosting::{ContractObserver, Revision};
+use lockstep_core::{Contract, Faults};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use crate::api::Raw;
+use crate::bugs;
 use crate::metrics::{ContractCounters, Metrics};
 use crate::mirror::{self, Mirror};
 use crate::resource::{ContractStatus, FieldContract};
@@ -22,8 +24,13 @@ pub fn api(client: &Client) -> Api<Raw> {
 
 /// Compiles a stored contract, or gives its faults, one to a line.
 pub fn compile(raw: &Raw) -> Result<Arc<Contract>, String> {
+    compile_with(raw, Contract::from_manifest)
+}
+
+fn compile_with(raw: &Raw, compiler: fn(&Value) -> Result<Contract, Faults>) -> Result<Arc<Contract>, String> {
     let manifest = raw.parse().map_err(|error| format!("the contract cannot be read: {error}"))?;
-    Contract::from_manifest(&manifest).map(Arc::new).map_err(|faults| faults.to_string())
+    bugs::contain(|| compiler(&manifest).map(Arc::new).map_err(|faults| faults.to_string()))
+        .unwrap_or_else(|| Err(format!("the contract cannot be compiled: {}", bugs::APOLOGY)))
 }
 
 /// One generation of a contract that compiles. Two are equal only if they are the same one.
@@ -156,5 +163,17 @@ fn announce(stored: &Stored, observer: &dyn ContractObserver) {
             observer.removed(contract);
             tracing::warn!(contract, generation, faults, "contract does not compile");
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_contract_on_which_the_compiler_panics_is_invalid() {
+        let raw = serde_json::from_str(r#"{"metadata": {"name": "c"}}"#).unwrap();
+        let fault = compile_with(&raw, |_| panic!("on purpose")).unwrap_err();
+        assert_eq!(fault, format!("the contract cannot be compiled: {}", bugs::APOLOGY));
     }
 }

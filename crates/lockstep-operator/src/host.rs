@@ -8,7 +8,6 @@ use k8s_openapi::api::core::v1::Namespace;
 use kube::{Api, Client, Resource};
 use lockstep_core::Contract;
 use lockstep_core::hosting::{Cluster, ContractObserver, Lookup, Revision};
-use lockstep_core::lint::check_overlap;
 use rustls::server::ResolvesServerCert;
 use tokio::sync::Mutex;
 
@@ -133,7 +132,7 @@ impl Cluster for Host {
         let mut findings = schemas.await.unwrap_or_default();
         let stored: Vec<_> = self.contracts.borrow().iter().flat_map(BTreeMap::values).cloned().collect();
         for other in stored.iter().filter(|other| !other.terminating).flat_map(|other| &other.compiled) {
-            findings.extend(check_overlap(contract, &other.contract).iter().map(ToString::to_string));
+            findings.extend(advice::against_contract(contract, &other.contract));
         }
         advice::digest(findings)
     }

@@ -5,6 +5,7 @@
 
 mod advice;
 mod api;
+mod bugs;
 mod certs;
 mod contracts;
 mod endpoint;

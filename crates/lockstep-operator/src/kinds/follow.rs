@@ -1,7 +1,6 @@
 //! Lists and watches one kind, and evaluates each version of each object once for each contract.
 
 use std::convert::Infallible;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,6 +17,7 @@ use super::queue::Job;
 use super::records::Records;
 use super::{Access, Key, Kind};
 use crate::api::{ApiError, Backoff, Raw, call, server_is_ready};
+use crate::bugs;
 use crate::contracts::Loaded;
 use crate::metrics::Reconciler;
 use crate::mirror;
@@ -198,7 +198,7 @@ impl<'a> Auditor<'a> {
         }
         loaded.counters.evaluations.inc();
         // No one object may end the watch of its whole kind.
-        let audit = object.and_then(|object| catch_unwind(AssertUnwindSafe(|| loaded.contract.audit(object))).ok());
+        let audit = object.and_then(|object| bugs::contain(|| loaded.contract.audit(object)));
         let Some(Audit { violations, records: lacking, .. }) = audit else {
             return Some([(String::new(), Reason::EvaluationError)].into());
         };
@@ -209,7 +209,7 @@ impl<'a> Auditor<'a> {
     }
 
     fn parse(&self, raw: &Raw, reads: &Projection) -> Option<Value> {
-        let mut object = reads.parse(raw.json()).ok()?;
+        let mut object = bugs::contain(|| reads.parse(raw.json()))?.ok()?;
         // The items in a list of a built-in kind lack these.
         let (map, resource) = (object.as_object_mut()?, &self.kind.served.resource);
         map.insert("apiVersion".to_owned(), resource.api_version.as_str().into());

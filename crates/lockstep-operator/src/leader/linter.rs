@@ -3,8 +3,6 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use lockstep_core::lint::check_overlap;
-
 use super::World;
 use super::assess::Finding;
 use super::targets::Resolved;
@@ -23,9 +21,9 @@ struct Linted {
 
 impl Linted {
     fn meet(&mut self, other: &Arc<Loaded>) {
-        let findings = check_overlap(&self.loaded.contract, &other.contract);
+        let findings = advice::against_contract(&self.loaded.contract, &other.contract);
         if !findings.is_empty() {
-            self.overlaps.push((other.clone(), findings.iter().map(ToString::to_string).collect()));
+            self.overlaps.push((other.clone(), findings));
         }
     }
 }
