@@ -1,5 +1,7 @@
 //! The log.
 
+use std::any::Any;
+
 use anyhow::{Context, anyhow};
 use tracing_subscriber::EnvFilter;
 
@@ -25,5 +27,29 @@ pub fn start(format: LogFormat) -> anyhow::Result<()> {
         }
         LogFormat::Json => log.json().flatten_event(true).try_init(),
     };
+    std::panic::set_hook(Box::new(|panic| {
+        tracing::error!(at = panic.location().map(ToString::to_string), cause = literal(panic.payload()), "panicked");
+    }));
     started.map_err(|error| anyhow!(error))
+}
+
+/// A panic's message, unless it was formatted: then it may quote an object.
+fn literal(payload: &(dyn Any + Send)) -> Option<&'static str> {
+    payload.downcast_ref().copied()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::hint::black_box;
+    use std::panic::catch_unwind;
+
+    use super::*;
+
+    #[test]
+    fn a_panic_that_quotes_a_value_is_logged_without_its_message() {
+        let quoting = catch_unwind(|| black_box("hunter2").split_at(99)).unwrap_err();
+        assert_eq!(literal(&*quoting), None);
+        let plain = catch_unwind(|| panic!("on purpose")).unwrap_err();
+        assert_eq!(literal(&*plain), Some("on purpose"));
+    }
 }
