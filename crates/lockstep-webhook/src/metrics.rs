@@ -170,7 +170,9 @@ impl ContractObserver for Metrics {
             (VALIDATE, contract.validated_operations(), violated),
         ] {
             for operation in operations {
-                for outcome in [Outcome::Allowed, special, Outcome::Error] {
+                // A call that fails is counted without its operation.
+                self.requests.with_label_values(&[name, webhook, "", Outcome::Error.as_str()]);
+                for outcome in [Outcome::Allowed, special] {
                     self.requests.with_label_values(&[name, webhook, operation.as_str(), outcome.as_str()]);
                 }
             }

@@ -25,15 +25,15 @@ async fn series_start_at_zero_and_count_what_happens() {
         requests("widgets", "mutate", "CREATE", "patched"),
         requests("widgets", "validate", "UPDATE", "denied"),
         requests("widgets", "validate", "UPDATE", "allowed"),
+        requests("widgets", "validate", "", "error"),
     ];
-    assert_eq!(series.each_ref().map(|series| server.count(series)), [Some(0); 5]);
+    assert_eq!(series.each_ref().map(|series| server.count(series)), [Some(0); 6]);
 
     server.ask(MUTATE, &create(json!({}))).await;
     server.ask(VALIDATE, &recolor()).await;
     server.ask(VALIDATE, &update(json!({"sizes": [11]}), json!({"sizes": [11, 1]}))).await;
     server.post(VALIDATE, "junk").await;
-    assert_eq!(series.each_ref().map(|series| server.count(series)), [Some(1); 5]);
-    assert_eq!(server.count(&requests("widgets", "validate", "", "error")), Some(1));
+    assert_eq!(series.each_ref().map(|series| server.count(series)), [Some(1); 6]);
     assert_eq!(server.count("lockstep_admission_duration_seconds_count"), Some(4));
 }
 
