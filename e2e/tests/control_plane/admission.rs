@@ -157,3 +157,29 @@ fn a_built_in_kind_is_defaulted_and_judged() -> Result<()> {
     kubectl.run("set image deployment/web web=web:2").ok()?;
     Ok(())
 }
+
+#[test]
+fn a_default_that_a_built_in_kind_drops_or_respells_needs_a_normal_form() -> Result<()> {
+    let cluster = Cluster::shared()?;
+    let kubectl = cluster.kubectl.new_namespace("respelled")?;
+    let guard = |wait: Value, cpu: Value| {
+        let derived = |name, path, value, form| {
+            fixtures::merged(json!({"name": name, "path": path, "value": value, "updatePolicy": "Derived"}), form)
+        };
+        let spec = json!({
+            "targets": [{"apiVersion": "apps/v1", "kind": "Deployment"}],
+            "objectSelector": {"matchLabels": {"app": "respelled"}},
+            "fields": [
+                derived("wait", "spec.minReadySeconds", json!(0), wait),
+                derived("cpu", "spec.template.spec.containers[*].resources.limits.cpu", json!(0.5), cpu),
+            ],
+        });
+        kubectl.apply_contract(&fixtures::contract("respelled", "Deployment", spec))
+    };
+    let create = || kubectl.run("create deployment respelled --image=none");
+
+    guard(json!({}), json!({}))?;
+    create().refused(&["must be 0, but is absent", r#"must be 0.5, but is "500m""#])?;
+    guard(json!({"absentMeans": 0}), json!({"normalize": "Quantity"}))?;
+    create().ok().map(drop)
+}
