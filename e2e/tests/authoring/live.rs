@@ -15,8 +15,9 @@ fn frozen(rest: Value) -> Value {
     fixtures::contract("frozen", "", fixtures::merged(spec, rest))
 }
 
+/// In block style: older versions of kubectl take anything that starts with a brace for JSON.
 fn config_map(name: &str, data: &str) -> String {
-    format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}}}, data: {{{data}}}}}")
+    format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}}}\ndata: {{{data}}}\n")
 }
 
 /// A new namespace that holds the config map `c`, applied with `mode: a`.
