@@ -12,10 +12,10 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use crate::api::Raw;
 use crate::bugs;
+use crate::client::Raw;
+use crate::client::mirror::{self, Mirror};
 use crate::metrics::{ContractCounters, Metrics};
-use crate::mirror::{self, Mirror};
 use crate::resource::{ContractStatus, FieldContract};
 
 pub fn api(client: &Client) -> Api<Raw> {

@@ -11,11 +11,11 @@ use lockstep_core::hosting::{Cluster, ContractObserver, Lookup, Revision};
 use rustls::server::ResolvesServerCert;
 use tokio::sync::Mutex;
 
-use crate::advice;
-use crate::api::call_within;
-use crate::certs::Serving;
+use crate::client::call_within;
+use crate::client::mirror::View;
 use crate::contracts::{self, Stored};
-use crate::mirror::View;
+use crate::lint;
+use crate::trust::Serving;
 
 /// A review waits for these calls, and the API server waits only so long for the review.
 const DEADLINE: Duration = Duration::from_secs(3);
@@ -128,13 +128,13 @@ impl Cluster for Host {
     }
 
     async fn advise(&self, contract: &Contract) -> Vec<String> {
-        let schemas = Box::pin(tokio::time::timeout(DEADLINE, advice::against_cluster(&self.client, contract)));
+        let schemas = Box::pin(tokio::time::timeout(DEADLINE, lint::against_cluster(&self.client, contract)));
         let mut findings = schemas.await.unwrap_or_default();
         let stored: Vec<_> = self.contracts.borrow().iter().flat_map(BTreeMap::values).cloned().collect();
         for other in stored.iter().filter(|other| !other.terminating).flat_map(|other| &other.compiled) {
-            findings.extend(advice::against_contract(contract, &other.contract));
+            findings.extend(lint::against_contract(contract, &other.contract));
         }
-        advice::digest(findings)
+        lint::digest(findings)
     }
 }
 

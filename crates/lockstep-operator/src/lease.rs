@@ -11,9 +11,9 @@ use kube::Api;
 use kube::api::PostParams;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use crate::api::{ApiError, call_within, managed};
+use crate::client::{ApiError, call_within, managed};
+use crate::context::Context;
 use crate::metrics::Reconciler;
-use crate::operator::Context;
 
 const NAME: &str = "lockstep";
 /// How long the others wait after they last saw the Lease change.

@@ -3,21 +3,24 @@
 //! Every replica loads the contracts and the serving certificate, and offers them to a webhook server through
 //! [`Host`]. The replica that holds the Lease also does all the writing.
 
-mod advice;
-mod api;
 mod bugs;
 mod certs;
+mod client;
+mod condition;
+mod context;
 mod contracts;
+mod discovery;
 mod endpoint;
 mod host;
-mod kinds;
-mod leader;
 mod lease;
+mod lint;
 mod metrics;
-mod mirror;
+mod objects;
 mod operator;
+mod reconcile;
 mod registration;
 mod resource;
+mod trust;
 
 pub use certs::CertificateError;
 pub use endpoint::{InvalidUrl, WebhookUrl};

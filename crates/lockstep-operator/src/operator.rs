@@ -8,13 +8,15 @@ use lockstep_core::hosting::ContractObserver;
 use prometheus::Registry;
 use tokio_util::sync::CancellationToken;
 
-use crate::certs::{self, CertificateError, Trust};
+use crate::certs::{self, CertificateError};
+use crate::context::Context;
 use crate::contracts::{self, Contracts};
 use crate::endpoint::{Endpoint, WebhookUrl};
 use crate::host::Host;
-use crate::leader;
 use crate::lease::Election;
 use crate::metrics::Metrics;
+use crate::reconcile;
+use crate::trust::Trust;
 
 /// How one replica is set up.
 #[derive(Clone, Debug)]
@@ -39,16 +41,6 @@ pub enum StartError {
     /// The folder in [`Settings::cert_dir`] has no usable certificate.
     #[error(transparent)]
     CertDir(#[from] CertificateError),
-}
-
-/// What the parts of a replica share.
-pub struct Context {
-    pub client: Client,
-    pub endpoint: Endpoint,
-    pub identity: String,
-    pub metrics: Metrics,
-    pub contracts: Contracts,
-    pub trust: Trust,
 }
 
 /// One replica of the operator.
@@ -104,7 +96,7 @@ impl Operator {
     pub async fn lead(&self, stop: CancellationToken) {
         let work = || async {
             tokio::select! {
-                never = leader::lead(&self.context) => never,
+                never = reconcile::lead(&self.context) => never,
                 never = self.certificates.renew(&self.context) => never,
             }
         };

@@ -1,9 +1,9 @@
 //! `lockstep run` against a real API server: what it registers, reports and records, and how it weathers faults.
 
-mod advice;
 mod availability;
 mod certificates;
 mod contracts;
+mod lint;
 mod permission;
 mod records;
 mod registration;

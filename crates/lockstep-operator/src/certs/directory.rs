@@ -9,12 +9,13 @@ use k8s_openapi::api::admissionregistration::v1::ValidatingWebhookConfiguration;
 use kube::Api;
 use tokio::time::{Instant, sleep};
 
-use super::SETTLING;
 use super::pair::{self, CertificateError, Pair};
-use crate::api::call;
+use super::serve::serve;
+use crate::client::call;
+use crate::context::Context;
 use crate::metrics::Reconciler;
-use crate::operator::Context;
 use crate::registration::OWN_CONFIGURATION;
+use crate::trust::SETTLING;
 
 /// Polled, because a mounted Secret changes by a swap of links that file watches miss.
 const READ_EVERY: Duration = Duration::from_secs(1);
@@ -49,7 +50,7 @@ impl Directory {
     pub fn open(path: PathBuf, context: &Context) -> Result<Self, CertificateError> {
         let first = Files::read(&path)?;
         context.trust.publish(&first.ca);
-        super::serve(context, &first.pair);
+        serve(context, &first.pair);
         Ok(Self { path, first })
     }
 
@@ -89,7 +90,7 @@ impl Directory {
             retired.take_if(|(_, since)| since.elapsed() >= OVERLAP);
             let bundle = retired.as_ref().map_or_else(|| files.ca.clone(), |(old, _)| pair::join(old, &files.ca));
             context.trust.publish(&bundle);
-            super::serve(context, &files.pair);
+            serve(context, &files.pair);
             served = files;
         }
     }

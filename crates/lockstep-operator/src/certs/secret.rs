@@ -13,10 +13,11 @@ use tokio::sync::watch;
 
 use super::pair::Pair;
 use super::rotation::{self, Keys, Situation};
-use crate::api::{Raw, call, managed};
+use super::serve::serve;
+use crate::client::mirror::{self, Mirror};
+use crate::client::{Raw, call, managed};
+use crate::context::Context;
 use crate::metrics::Reconciler;
-use crate::mirror::{self, Mirror};
-use crate::operator::Context;
 
 const NAME: &str = "lockstep-webhook-tls";
 /// Asks for a new CA and certificate, whatever its value.
@@ -40,7 +41,7 @@ impl SharedSecret {
             // Whatever else is stored, the last good certificate stays in service.
             if let Some(keys) = decode(&secret).filter(|keys| keys.serving.is_trusted(&keys.bundle, Timestamp::now())) {
                 context.trust.publish(&keys.bundle);
-                super::serve(context, &keys.serving);
+                serve(context, &keys.serving);
                 self.served.send_replace(Some(keys));
             }
             Some(secret)

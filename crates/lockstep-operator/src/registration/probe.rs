@@ -11,10 +11,11 @@ use kube::Api;
 use kube::api::{ObjectMeta, PostParams};
 use tokio::time::{Instant, sleep};
 
-use super::shape::PROBE_LABEL;
-use super::{Desired, Id, OWN_CONFIGURATION, Phase, Registry, Shape, Snapshot, agrees};
-use crate::api::{ApiError, call};
-use crate::operator::Context;
+use super::configuration::{Desired, Id, OWN_CONFIGURATION, Phase, Snapshot, agrees};
+use super::registry::Registry;
+use super::shape::{PROBE_LABEL, Shape};
+use crate::client::{ApiError, call};
+use crate::context::Context;
 
 /// How long one confirmation keeps trying, and how often.
 const TRY_FOR: Duration = Duration::from_millis(500);

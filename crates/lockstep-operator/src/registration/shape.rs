@@ -8,8 +8,8 @@ use lockstep_core::hosting::Route;
 use lockstep_core::spec::{self, Enforcement, SelectorOperator, WhileTerminating};
 use lockstep_core::{Contract, Operation};
 
-use super::{Configuration, OWN_CONFIGURATION, Phase, Resource};
-use crate::api::managed;
+use super::configuration::{Configuration, OWN_CONFIGURATION, Phase, Resource, configuration_name};
+use crate::client::managed;
 use crate::contracts::Stored;
 use crate::endpoint::Endpoint;
 
@@ -23,10 +23,6 @@ const LIVE: &str = "oldObject == null || !has(oldObject.metadata.deletionTimesta
 const LEAVING: &str = "request.operation == 'DELETE' || has(oldObject.metadata.deletionTimestamp)";
 /// A stored contract that does not compile can still be relabelled and lose its finalizers.
 const SPEC_CHANGED: &str = "oldObject == null || object.spec != oldObject.spec";
-
-pub fn configuration_name(contract: &str) -> String {
-    format!("{OWN_CONFIGURATION}-{contract}")
-}
 
 /// Builds configurations for one endpoint and CA bundle.
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::Key;
+use super::key::Key;
 
 const FIRST_DELAY: Duration = Duration::from_secs(1);
 const LONGEST_DELAY: Duration = Duration::from_mins(10);
@@ -26,7 +26,7 @@ pub enum Trouble {
 
 /// How an attempt ended.
 #[derive(Debug)]
-pub enum Outcome {
+pub enum RecordOutcome {
     Written,
     /// The object has changed, and the watch will say whether it still needs a record.
     Stale,
@@ -133,30 +133,30 @@ impl<T: Clone> Queue<T> {
     }
 
     /// Notes how a job ended, and says whether that changed the object's trouble.
-    pub fn finish(&mut self, job: &Job<T>, outcome: Outcome, now: Instant) -> bool {
+    pub fn finish(&mut self, job: &Job<T>, outcome: RecordOutcome, now: Instant) -> bool {
         let Some(entry) = self.entries.get_mut(&job.key).filter(|entry| entry.in_flight) else { return false };
         entry.in_flight = false;
         let superseded = entry.job.version != job.version;
-        if matches!(outcome, Outcome::Written | Outcome::Failed(_)) {
+        if matches!(outcome, RecordOutcome::Written | RecordOutcome::Failed(_)) {
             entry.not_before = now + FIRST_DELAY.saturating_mul(2u32.saturating_pow(entry.attempts)).min(LONGEST_DELAY);
             entry.attempts = entry.attempts.saturating_add(1);
         }
-        if matches!(outcome, Outcome::Written | Outcome::Stale) && !superseded {
+        if matches!(outcome, RecordOutcome::Written | RecordOutcome::Stale) && !superseded {
             entry.done_since.get_or_insert(now);
         }
-        let parked = matches!(outcome, Outcome::OutOfScope) && !superseded;
+        let parked = matches!(outcome, RecordOutcome::OutOfScope) && !superseded;
 
         let before = entry.trouble.take();
         entry.trouble = match outcome {
             // What came before were failures, not writes that were undone.
-            Outcome::Written if matches!(before, Some(Trouble::Pruned | Trouble::Rejected(_))) => {
+            RecordOutcome::Written if matches!(before, Some(Trouble::Pruned | Trouble::Rejected(_))) => {
                 (entry.attempts, entry.not_before) = (1, now + FIRST_DELAY);
                 None
             }
-            Outcome::Written => (entry.attempts >= REVERTED_AFTER).then_some(Trouble::Reverted),
-            Outcome::OutOfScope => None,
-            Outcome::Failed(trouble) | Outcome::Postponed(Some(trouble)) => Some(trouble),
-            Outcome::Stale | Outcome::Postponed(None) => before.clone(),
+            RecordOutcome::Written => (entry.attempts >= REVERTED_AFTER).then_some(Trouble::Reverted),
+            RecordOutcome::OutOfScope => None,
+            RecordOutcome::Failed(trouble) | RecordOutcome::Postponed(Some(trouble)) => Some(trouble),
+            RecordOutcome::Stale | RecordOutcome::Postponed(None) => before.clone(),
         };
         let changed = entry.trouble != before;
         if !parked {
@@ -191,7 +191,7 @@ mod tests {
             let wait = queue.next_due().unwrap() - *now;
             *now += wait;
             let taken = queue.take(*now).unwrap();
-            queue.finish(&taken, Outcome::Written, *now);
+            queue.finish(&taken, RecordOutcome::Written, *now);
             queue.settle(&taken.key, *now);
             wait.as_secs()
         };
@@ -232,7 +232,7 @@ mod tests {
         let first = queue.take(now).unwrap();
         queue.want("uid", job(2), now);
         assert!(queue.take(now).is_none());
-        queue.finish(&first, Outcome::Stale, now);
+        queue.finish(&first, RecordOutcome::Stale, now);
         assert_eq!(queue.take(now).unwrap().version, "2");
     }
 
@@ -241,7 +241,7 @@ mod tests {
         let (mut queue, now) = (Queue::default(), Instant::now());
         queue.want("uid", job(1), now);
         let taken = queue.take(now).unwrap();
-        queue.finish(&taken, Outcome::OutOfScope, now);
+        queue.finish(&taken, RecordOutcome::OutOfScope, now);
         assert_eq!(queue.next_due(), None);
         queue.reconsider();
         assert!(queue.take(now).is_some());
@@ -251,8 +251,8 @@ mod tests {
     fn a_write_that_succeeds_after_failures_is_not_called_reverted() {
         let (mut queue, now) = (Queue::default(), Instant::now());
         queue.want("uid", job(1), now);
-        let failures = std::iter::repeat_with(|| Outcome::Failed(Trouble::Pruned)).take(4);
-        for outcome in failures.chain([Outcome::Written]) {
+        let failures = std::iter::repeat_with(|| RecordOutcome::Failed(Trouble::Pruned)).take(4);
+        for outcome in failures.chain([RecordOutcome::Written]) {
             let taken = queue.take(now + LONGEST_DELAY).unwrap();
             queue.finish(&taken, outcome, now);
         }

@@ -1,7 +1,6 @@
 //! Writes records to the status of a kind's objects.
 
 use std::convert::Infallible;
-use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt;
@@ -12,18 +11,14 @@ use lockstep_core::{Projection, RecordWrite};
 use serde_json::{Value, json};
 use tokio::time::{Instant, interval, sleep_until};
 
-use super::Kind;
-use super::queue::{Job, Outcome, Trouble};
-use crate::api::{ApiError, Raw, call};
-use crate::contracts::Loaded;
+use super::kind::{Kind, Records};
+use super::queue::{Job, RecordOutcome, Trouble};
+use crate::client::{ApiError, Raw, call};
 
 const CONCURRENT_WRITES: usize = 16;
 /// How long all writes wait after a failure that is not one object's own.
 const PAUSE: Duration = Duration::from_secs(2);
 const FORGIVE_EVERY: Duration = Duration::from_secs(10);
-
-/// What one object lacks, for each contract. It is written in one patch.
-pub type Records = Vec<(Arc<Loaded>, Vec<RecordWrite>)>;
 
 pub async fn write_all(kind: &Kind) -> Infallible {
     let mut namespaces = kind.scope.changes();
@@ -35,11 +30,11 @@ pub async fn write_all(kind: &Kind) -> Infallible {
         while writing.len() < CONCURRENT_WRITES && now >= paused_until {
             let mut state = kind.state();
             let Some(mut job) = state.queue.take(now) else { break };
-            let namespace = kind.served.governing_namespace(&job.key);
+            let namespace = job.key.governing_namespace(&kind.served);
             job.records.retain(|(loaded, _)| kind.is_wanted(loaded) && kind.scope.covers(&loaded.contract, namespace));
             if !job.records.is_empty() {
                 writing.push(async move { (write(kind, &job).await, job) });
-            } else if state.queue.finish(&job, Outcome::OutOfScope, now) {
+            } else if state.queue.finish(&job, RecordOutcome::OutOfScope, now) {
                 kind.signals.report.notify_one();
             }
         }
@@ -47,7 +42,7 @@ pub async fn write_all(kind: &Kind) -> Infallible {
         let next = kind.state().queue.next_due().filter(|_| writing.len() < CONCURRENT_WRITES);
         let trouble_changed = tokio::select! {
             Some((outcome, job)) = writing.next() => {
-                if matches!(outcome, Outcome::Postponed(_)) {
+                if matches!(outcome, RecordOutcome::Postponed(_)) {
                     paused_until = Instant::now() + PAUSE;
                 }
                 kind.state().queue.finish(&job, outcome, Instant::now())
@@ -66,7 +61,7 @@ pub async fn write_all(kind: &Kind) -> Infallible {
     }
 }
 
-async fn write(kind: &Kind, job: &Job<Records>) -> Outcome {
+async fn write(kind: &Kind, job: &Job<Records>) -> RecordOutcome {
     let records = || job.records.iter().flat_map(|(_, records)| records);
     let patch = patch(&job.version, records());
 
@@ -78,21 +73,21 @@ async fn write(kind: &Kind, job: &Job<Records>) -> Outcome {
     };
     let params = PatchParams { field_manager: Some("lockstep".to_owned()), ..<_>::default() };
     let outcome = match call(api.patch_status(&job.key.name, &params, &Patch::Merge(&patch))).await {
-        Ok(stored) if records().all(|record| holds(&stored, record)) => Outcome::Written,
-        Ok(_) => Outcome::Failed(Trouble::Pruned),
-        Err(error) if error.is_stale() => Outcome::Stale,
+        Ok(stored) if records().all(|record| holds(&stored, record)) => RecordOutcome::Written,
+        Ok(_) => RecordOutcome::Failed(Trouble::Pruned),
+        Err(error) if error.is_stale() => RecordOutcome::Stale,
         // Another webhook's refusal can be a 403 too.
         Err(ApiError::Refused(status)) if status.code == 403 && status.message.contains("cannot patch resource") => {
-            Outcome::Postponed(Some(Trouble::Forbidden))
+            RecordOutcome::Postponed(Some(Trouble::Forbidden))
         }
-        Err(error) if matches!(error.code(), None | Some(401 | 429 | 503 | 504)) => Outcome::Postponed(None),
-        Err(error) => Outcome::Failed(Trouble::Rejected(error.summary())),
+        Err(error) if matches!(error.code(), None | Some(401 | 429 | 503 | 504)) => RecordOutcome::Postponed(None),
+        Err(error) => RecordOutcome::Failed(Trouble::Rejected(error.summary())),
     };
 
     for (loaded, _) in &job.records {
         match outcome {
-            Outcome::Written => loaded.counters.records_written.inc(),
-            Outcome::Stale => loaded.counters.record_conflicts.inc(),
+            RecordOutcome::Written => loaded.counters.records_written.inc(),
+            RecordOutcome::Stale => loaded.counters.record_conflicts.inc(),
             _ => loaded.counters.record_failures.inc(),
         }
         tracing::debug!(contract = loaded.contract.name(), kind = resource.kind, object = %job.key, ?outcome, "record");

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use lockstep_core::Contract;
 use lockstep_core::spec::Target;
 
-use crate::kinds::{Access, Discovery, Kinds, Served};
+use crate::discovery::{Discovery, Served};
+use crate::objects::{Access, Kinds};
 use crate::registration::Resource;
 
 /// One kind that a contract targets, in however many versions it names.

@@ -1,10 +1,4 @@
-//! The leader's work: the watches that only it needs, and the loop that reconciles whenever one of them moves.
-
-mod assess;
-mod linter;
-mod pass;
-mod status;
-mod targets;
+//! The watches that only the leader needs, and the loop that reconciles whenever one of them moves.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -12,33 +6,24 @@ use std::time::Duration;
 
 use tokio::time::sleep;
 
-use crate::api::Backoff;
-use crate::kinds::{Discovery, Scope, Signals};
+use super::caches::Caches;
+use super::pass::{Passes, REPORT_EVERY};
+use crate::client::Backoff;
+use crate::client::mirror::filled;
+use crate::context::Context;
+use crate::discovery::Discovery;
 use crate::metrics::Reconciler;
-use crate::mirror::filled;
-use crate::operator::Context;
+use crate::objects::Scope;
 use crate::registration::Registry;
-use pass::Passes;
 
 /// The least time between two passes, in which changes gather.
 const GATHER: Duration = Duration::from_millis(50);
-/// The least time between two writes of a status in which only the report has changed.
-const REPORT_EVERY: Duration = Duration::from_secs(1);
 const RETRY_LIMIT: Duration = Duration::from_secs(3);
-
-/// What the leader sees of the cluster, besides the contracts and their objects.
-struct World {
-    context: Arc<Context>,
-    discovery: Discovery,
-    registry: Registry,
-    scope: Arc<Scope>,
-    signals: Arc<Signals>,
-}
 
 /// Leads until the future is dropped. Nothing is carried over from an earlier term.
 pub async fn lead(context: &Arc<Context>) -> Infallible {
     context.trust.set_in_force(None);
-    let world = World {
+    let caches = Caches {
         context: context.clone(),
         discovery: Discovery::default(),
         registry: Registry::default(),
@@ -46,15 +31,15 @@ pub async fn lead(context: &Arc<Context>) -> Infallible {
         signals: Arc::default(),
     };
     tokio::select! {
-        never = world.discovery.maintain(context) => never,
-        never = world.registry.maintain(context) => never,
-        never = world.scope.maintain(context) => never,
-        never = reconcile(&world) => never,
+        never = caches.discovery.maintain(context) => never,
+        never = caches.registry.maintain(context) => never,
+        never = caches.scope.maintain(context) => never,
+        never = reconcile(&caches) => never,
     }
 }
 
-async fn reconcile(world: &World) -> Infallible {
-    let World { context, discovery, registry, scope, signals } = world;
+async fn reconcile(caches: &Caches) -> Infallible {
+    let Caches { context, discovery, registry, scope, signals } = caches;
     filled(&context.contracts).await;
     filled(&discovery.definitions).await;
     filled(&registry.mutating).await;
@@ -69,7 +54,7 @@ async fn reconcile(world: &World) -> Infallible {
     let mut validating = registry.validating.subscribe();
     let mut namespaces = scope.changes();
 
-    let mut passes = Passes::new(world);
+    let mut passes = Passes::new(caches);
     let mut backoff = Backoff::up_to(RETRY_LIMIT);
     loop {
         context.metrics.ran(Reconciler::Contracts);

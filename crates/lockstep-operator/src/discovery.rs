@@ -12,10 +12,9 @@ use lockstep_core::spec::Target;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::Key;
-use crate::api::{ApiError, Backoff, Raw, call, server_is_ready};
-use crate::mirror::{self, Mirror};
-use crate::operator::Context;
+use crate::client::mirror::{self, Mirror};
+use crate::client::{ApiError, Backoff, Raw, call, server_is_ready};
+use crate::context::Context;
 
 /// Discovery lags behind a CRD and says nothing of aggregated APIs, so it is asked again ever more rarely, up to this.
 const REFRESH_LIMIT: Duration = Duration::from_secs(30);
@@ -31,11 +30,6 @@ pub struct Served {
 }
 
 impl Served {
-    /// The namespace whose labels decide whether the object is guarded. For a Namespace that is itself.
-    pub fn governing_namespace<'a>(&self, key: &'a Key) -> &'a str {
-        if self.resource.group.is_empty() && self.resource.plural == "namespaces" { &key.name } else { &key.namespace }
-    }
-
     /// The name of its CRD, if it has one.
     pub fn crd_name(&self) -> String {
         format!("{}.{}", self.resource.plural, self.resource.group)

@@ -9,7 +9,9 @@ use kube::Api;
 use kube::runtime::watcher::{self, Event};
 use tokio::sync::watch;
 
-use crate::api::{ApiError, Backoff, Raw};
+use super::backoff::Backoff;
+use super::call::ApiError;
+use super::raw::Raw;
 use crate::metrics::{Metrics, Reconciler};
 
 /// What is kept of each object, by name; `None` until the first list is complete.

@@ -8,30 +8,31 @@ use kube::runtime::events::{Event, EventType, Recorder};
 use lockstep_core::{API_VERSION, KIND};
 use serde_json::json;
 
-use super::assess::{Assessment, Finding};
-use crate::api::{ApiError, call};
+use super::conditions::StatusDraft;
+use crate::client::{ApiError, call};
+use crate::condition::ConditionDraft;
+use crate::context::Context;
 use crate::contracts::{self, Stored};
-use crate::operator::Context;
 use crate::resource::ContractStatus;
 
 /// The API's limits for a condition's message and an Event's note.
 const MESSAGE_BYTES: usize = 32_768;
 const NOTE_BYTES: usize = 1024;
 
-pub fn status_of(stored: &Stored, assessment: Assessment) -> ContractStatus {
-    let condition = |finding: Finding| {
-        let status = if finding.holds { "True" } else { "False" };
-        let unchanged = stored.condition(finding.type_).filter(|before| before.status == status);
+pub fn status_of(stored: &Stored, draft: StatusDraft) -> ContractStatus {
+    let condition = |draft: ConditionDraft| {
+        let status = if draft.holds { "True" } else { "False" };
+        let unchanged = stored.condition(draft.type_).filter(|before| before.status == status);
         Condition {
-            type_: finding.type_.to_owned(),
+            type_: draft.type_.to_owned(),
             status: status.to_owned(),
-            reason: finding.reason.to_owned(),
-            message: clip(&finding.message, MESSAGE_BYTES).to_owned(),
+            reason: draft.reason.to_owned(),
+            message: clip(&draft.message, MESSAGE_BYTES).to_owned(),
             observed_generation: Some(stored.generation),
             last_transition_time: unchanged.map_or_else(|| Time(Timestamp::now()), |c| c.last_transition_time.clone()),
         }
     };
-    let Assessment { conditions, report } = assessment;
+    let StatusDraft { conditions, report } = draft;
     ContractStatus {
         observed_generation: Some(stored.generation),
         conditions: conditions.into_iter().map(condition).collect(),

@@ -8,10 +8,10 @@ use kube::Api;
 use kube::api::ApiResource;
 use lockstep_core::Contract;
 
-use crate::api::Raw;
+use crate::client::Raw;
+use crate::client::mirror::{self, Mirror, View};
+use crate::context::Context;
 use crate::endpoint::Endpoint;
-use crate::mirror::{self, Mirror, View};
-use crate::operator::Context;
 
 type Labels = BTreeMap<String, String>;
 

@@ -1,4 +1,4 @@
-//! Lint in the cluster: a contract against its targets' schemas, and against the other contracts.
+//! Checks a contract against its targets' schemas, and against the other contracts.
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::api::ApiResource;
@@ -7,9 +7,9 @@ use lockstep_core::lint::{Finding, check_overlap, check_schema, defines};
 use lockstep_core::{Contract, Projection};
 use serde_json::Value;
 
-use crate::api::{ApiError, Raw, call};
 use crate::bugs;
-use crate::kinds::discovery::kinds_of;
+use crate::client::{ApiError, Raw, call};
+use crate::discovery::kinds_of;
 
 /// The `spec` of a CRD, under that key. Null for a kind that has no CRD, or one too deep to read.
 pub async fn definition(client: &Client, name: &str) -> Result<Value, ApiError> {

@@ -12,15 +12,14 @@ use lockstep_core::{Audit, Projection, Reason};
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
-use super::ledger::{Findings, Ledger};
+use super::key::Key;
+use super::kind::{Access, Kind, Records};
 use super::queue::Job;
-use super::records::Records;
-use super::{Access, Key, Kind};
-use crate::api::{ApiError, Backoff, Raw, call, server_is_ready};
+use super::violations::{BrokenEntries, ViolationIndex};
 use crate::bugs;
+use crate::client::{ApiError, Backoff, Raw, call, mirror, server_is_ready};
 use crate::contracts::Loaded;
 use crate::metrics::Reconciler;
-use crate::mirror;
 
 /// How long a ready API server may refuse, other than with a clear "no", before the kind is called unavailable.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -82,8 +81,8 @@ async fn watch(kind: &Kind, api: &Api<Raw>, failing_since: &mut Option<Instant>)
     let mut wanted = kind.contracts.subscribe();
     let auditor = Auditor::new(kind, wanted.borrow_and_update().clone());
     let mut events = watcher(api.clone(), mirror::watch_config()).boxed();
-    // The last ledger stays on show until this one is complete.
-    let mut listing = Some(Ledger::default());
+    // The last index stays on show until this one is complete.
+    let mut listing = Some(ViolationIndex::default());
     loop {
         let event = tokio::select! {
             Some(event) = events.next() => event,
@@ -98,13 +97,13 @@ async fn watch(kind: &Kind, api: &Api<Raw>, failing_since: &mut Option<Instant>)
         };
         match event {
             Ok(Event::Init) => {
-                listing = Some(Ledger::new(auditor.contracts.clone()));
+                listing = Some(ViolationIndex::new(auditor.contracts.clone()));
                 kind.state().queue.settle_all(Instant::now());
             }
             Ok(Event::InitApply(raw)) => auditor.enter(&raw, listing.as_mut()),
             Ok(Event::InitDone) => {
                 kind.context.metrics.ran(Reconciler::Watch);
-                kind.state().ledger = listing.take().unwrap_or_default();
+                kind.state().index = listing.take().unwrap_or_default();
                 kind.set_access(Access::Granted);
                 *failing_since = None;
                 kind.signals.state.notify_one();
@@ -116,7 +115,7 @@ async fn watch(kind: &Kind, api: &Api<Raw>, failing_since: &mut Option<Instant>)
             Ok(Event::Delete(raw)) => {
                 let (key, mut state) = (key_of(&raw), kind.state());
                 state.queue.forget(&key);
-                state.ledger.remove(&key, kind.served.governing_namespace(&key));
+                state.index.remove(&key, key.governing_namespace(&kind.served));
                 kind.signals.report.notify_one();
             }
             Err(error) => {
@@ -154,19 +153,19 @@ impl<'a> Auditor<'a> {
         Self { kind, contracts, reads }
     }
 
-    /// Evaluates an object, and enters the results in the list being made or else in the ledger on show.
-    fn enter(&self, raw: &Raw, listing: Option<&mut Ledger>) {
+    /// Evaluates an object, and enters the results in the list being made or else in the index on show.
+    fn enter(&self, raw: &Raw, listing: Option<&mut ViolationIndex>) {
         let object = self.parse(raw, &self.reads);
         let mut records = Records::new();
         let results = self.contracts.iter().map(|loaded| self.evaluate(loaded, raw, object.as_ref(), &mut records));
         let results = results.collect();
 
         let (kind, key) = (self.kind, key_of(raw));
-        let namespace = kind.served.governing_namespace(&key);
+        let namespace = key.governing_namespace(&kind.served);
         let mut state = kind.state();
         if let Some(listing) = listing {
             listing.set(&key, namespace, results);
-        } else if state.ledger.set(&key, namespace, results) {
+        } else if state.index.set(&key, namespace, results) {
             kind.signals.report.notify_one();
         }
         if records.is_empty() || !kind.served.has_status {
@@ -186,7 +185,7 @@ impl<'a> Auditor<'a> {
         raw: &Raw,
         object: Option<&Value>,
         records: &mut Records,
-    ) -> Option<Findings> {
+    ) -> Option<BrokenEntries> {
         if !self.kind.is_wanted(loaded) {
             return None;
         }

@@ -6,25 +6,18 @@ use lockstep_core::Contract;
 use lockstep_core::spec::Enforcement;
 
 use super::targets::Resolved;
+use crate::condition::ConditionDraft;
 use crate::contracts::Loaded;
-use crate::kinds::{Access, Kinds, Report, Served, Trouble};
+use crate::discovery::Served;
+use crate::objects::{Access, Kinds, ObjectReport, Trouble};
 
 const GRANT: &str = "Put this rule in a ClusterRole with the label lockstep.dev/aggregate-to-operator=true";
 
-/// A condition, but for its times.
-#[derive(Clone, Debug)]
-pub struct Finding {
-    pub type_: &'static str,
-    pub holds: bool,
-    pub reason: &'static str,
-    pub message: String,
-}
-
 #[derive(Debug)]
-pub struct Assessment {
-    pub conditions: Vec<Finding>,
+pub struct StatusDraft {
+    pub conditions: Vec<ConditionDraft>,
     /// `None` if no target can be read.
-    pub report: Option<Report>,
+    pub report: Option<ObjectReport>,
 }
 
 /// How far a contract's webhook configurations have come.
@@ -36,21 +29,21 @@ pub enum Registration {
     Unreachable(String),
 }
 
-fn ready(holds: bool, reason: &'static str, message: String) -> Finding {
-    Finding { type_: "Ready", holds, reason, message }
+fn ready(holds: bool, reason: &'static str, message: String) -> ConditionDraft {
+    ConditionDraft { type_: "Ready", holds, reason, message }
 }
 
-pub fn invalid(faults: &str) -> Assessment {
-    Assessment { conditions: vec![ready(false, "InvalidContract", faults.to_owned())], report: None }
+pub fn invalid(faults: &str) -> StatusDraft {
+    StatusDraft { conditions: vec![ready(false, "InvalidContract", faults.to_owned())], report: None }
 }
 
 /// `None` while something is about to be known, so that no passing state is ever written.
-pub fn assess(
+pub fn draft(
     loaded: &Arc<Loaded>,
     targets: &[Resolved<'_>],
     kinds: &Kinds,
     registration: Registration,
-) -> Option<Assessment> {
+) -> Option<StatusDraft> {
     let mut report = None;
     let mut problems = Vec::new();
     let mut readable = Vec::new();
@@ -93,14 +86,14 @@ pub fn assess(
     };
     let records = !auditing && !readable.is_empty() && writes_records(&loaded.contract);
     let conditions = std::iter::once(ready).chain(records.then(|| recording(loaded, &readable, kinds))).collect();
-    Some(Assessment { conditions, report })
+    Some(StatusDraft { conditions, report })
 }
 
 fn writes_records(contract: &Contract) -> bool {
     contract.spec().fields.iter().filter_map(|field| field.record.as_ref()).any(|record| !record.read_only)
 }
 
-fn recording(loaded: &Arc<Loaded>, readable: &[&Served], kinds: &Kinds) -> Finding {
+fn recording(loaded: &Arc<Loaded>, readable: &[&Served], kinds: &Kinds) -> ConditionDraft {
     let problem = readable.iter().find_map(|served| {
         let kind = &served.resource.kind;
         if !served.has_status {
@@ -132,7 +125,7 @@ fn recording(loaded: &Arc<Loaded>, readable: &[&Served], kinds: &Kinds) -> Findi
     let holds = problem.is_none();
     let (reason, message) =
         problem.unwrap_or_else(|| ("Recording", "Records are written as they are needed.".to_owned()));
-    Finding { type_: "Recording", holds, reason, message }
+    ConditionDraft { type_: "Recording", holds, reason, message }
 }
 
 fn rule(served: &Served, subresource: &str, verbs: &str) -> String {

@@ -10,19 +10,22 @@ use futures::{StreamExt, stream};
 use kube::runtime::events::{Recorder, Reporter};
 use tokio::time::Instant;
 
-use super::assess::{self, Registration};
-use super::linter::Linter;
+use super::caches::Caches;
+use super::conditions::{self, Registration};
+use super::status;
 use super::targets::{Resolved, resolve};
-use super::{REPORT_EVERY, World, status};
-use crate::api::ApiError;
+use crate::client::ApiError;
 use crate::contracts::Stored;
-use crate::kinds::Kinds;
+use crate::lint::Linter;
 use crate::metrics::Reconciler;
+use crate::objects::Kinds;
 use crate::registration::{self, CRD_NAME, Desired, Id, OWN_CONFIGURATION, Phase, Probe, Shape, configuration_name};
 use crate::resource::ContractStatus;
 
 /// How long the webhooks may stay out of reach before the contracts say so. A new pod takes a while to be an endpoint.
 const PATIENCE: Duration = Duration::from_secs(15);
+/// The least time between two writes of a status in which only the report has changed.
+pub const REPORT_EVERY: Duration = Duration::from_secs(1);
 const CONCURRENT_WRITES: usize = 8;
 
 /// A contract with its targets; none if it does not compile.
@@ -30,7 +33,7 @@ type Planned<'a> = (&'a Stored, Vec<Resolved<'a>>);
 
 /// What passes remember of one another.
 pub struct Passes<'a> {
-    world: &'a World,
+    caches: &'a Caches,
     kinds: Kinds,
     probe: Probe,
     linter: Linter,
@@ -41,13 +44,13 @@ pub struct Passes<'a> {
 }
 
 impl<'a> Passes<'a> {
-    pub fn new(world: &'a World) -> Self {
-        let context = &world.context;
+    pub fn new(caches: &'a Caches) -> Self {
+        let context = &caches.context;
         let reporter =
             Reporter { controller: "lockstep.dev/operator".into(), instance: Some(context.identity.clone()) };
         Self {
-            world,
-            kinds: Kinds::new(context.clone(), world.scope.clone(), world.signals.clone()),
+            caches,
+            kinds: Kinds::new(context.clone(), caches.scope.clone(), caches.signals.clone()),
             probe: Probe::default(),
             linter: Linter::default(),
             events: Recorder::new(context.client.clone(), reporter),
@@ -58,7 +61,7 @@ impl<'a> Passes<'a> {
 
     /// Returns false if something is left that no watch will announce.
     pub async fn run(&mut self) -> bool {
-        let World { context, discovery, registry, .. } = self.world;
+        let Caches { context, discovery, registry, .. } = self.caches;
         let stored: Vec<Arc<Stored>> = context.contracts.borrow().iter().flat_map(BTreeMap::values).cloned().collect();
         // The garbage collector may be waiting for a terminating contract's configurations to go.
         let contracts: Vec<Planned<'_>> = (stored.iter().filter(|stored| !stored.terminating))
@@ -77,16 +80,20 @@ impl<'a> Passes<'a> {
         let linted = self.lint(&contracts).await;
 
         let statuses = contracts.iter().filter_map(|(stored, targets)| {
-            let assessment = match &stored.compiled {
+            let draft = match &stored.compiled {
                 Ok(loaded) => {
-                    let mut assessment =
-                        assess::assess(loaded, targets, &self.kinds, self.registration(stored, &desired, &failures))?;
-                    assessment.conditions.push(self.linter.condition(loaded));
-                    assessment
+                    let mut draft = conditions::draft(
+                        loaded,
+                        targets,
+                        &self.kinds,
+                        self.registration(stored, &desired, &failures),
+                    )?;
+                    draft.conditions.push(self.linter.condition(loaded));
+                    draft
                 }
-                Err(faults) => assess::invalid(faults),
+                Err(faults) => conditions::invalid(faults),
             };
-            Some((*stored, status::status_of(stored, assessment))).filter(|(stored, status)| stored.status != *status)
+            Some((*stored, status::status_of(stored, draft))).filter(|(stored, status)| stored.status != *status)
         });
         let reported = self.report(statuses.collect()).await;
         reported && linted && failures.is_empty() && self.unreachable.is_none()
@@ -103,7 +110,7 @@ impl<'a> Passes<'a> {
     }
 
     fn desired(&self, contracts: &[Planned<'_>], shape: Shape<'_>) -> Desired {
-        let existing = self.world.registry.snapshot();
+        let existing = self.caches.registry.snapshot();
         let others = existing.keys().filter(|(_, name)| name != OWN_CONFIGURATION);
         let mut desired: Desired = others.map(|id| (id.clone(), None)).collect();
         for (stored, targets) in contracts {
@@ -119,7 +126,7 @@ impl<'a> Passes<'a> {
     }
 
     async fn confirm(&mut self, shape: Shape<'_>) {
-        let World { context, discovery, registry, .. } = self.world;
+        let Caches { context, discovery, registry, .. } = self.caches;
         // Without the CRD there is no contract, and nothing to own the operator's configurations.
         let Some(crd) = discovery.definition(CRD_NAME) else { return };
         let Err(why) = self.probe.confirm(context, registry, shape, &crd.uid).await else {
@@ -145,9 +152,12 @@ impl<'a> Passes<'a> {
     async fn lint(&mut self, contracts: &[Planned<'_>]) -> bool {
         let compiled: Vec<_> = contracts
             .iter()
-            .filter_map(|(stored, targets)| Some((stored.compiled.as_ref().ok()?, &targets[..])))
+            .filter_map(|(stored, targets)| {
+                let watched = targets.iter().filter_map(|kind| kind.served.first());
+                Some((stored.compiled.as_ref().ok()?, watched.collect()))
+            })
             .collect();
-        let updated = self.linter.update(self.world, &compiled).await;
+        let updated = self.linter.update(&self.caches.context.client, &self.caches.discovery, &compiled).await;
         updated.inspect_err(|error| self.note(error, "cannot fetch a target's CRD")).is_ok()
     }
 
@@ -174,7 +184,7 @@ impl<'a> Passes<'a> {
         }
         let this = &*self;
         let writes = changed.iter().map(|(stored, status)| async move {
-            let written = status::write(&this.world.context, &this.events, stored, status).await;
+            let written = status::write(&this.caches.context, &this.events, stored, status).await;
             written.inspect_err(|error| this.note(error, &format!("cannot write the status of {}", stored.name))).ok()
         });
         let writes = stream::iter(writes).buffer_unordered(CONCURRENT_WRITES);
@@ -183,7 +193,7 @@ impl<'a> Passes<'a> {
 
     fn note(&self, error: &ApiError, what: &str) {
         if !error.is_stale() {
-            self.world.context.metrics.failed(Reconciler::Contracts);
+            self.caches.context.metrics.failed(Reconciler::Contracts);
             tracing::warn!("{what}: {error}");
         }
     }

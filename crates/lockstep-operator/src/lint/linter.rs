@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::World;
-use super::assess::Finding;
-use super::targets::Resolved;
-use crate::advice;
-use crate::api::ApiError;
+use kube::Client;
+
+use super::checks;
+use crate::client::ApiError;
+use crate::condition::ConditionDraft;
 use crate::contracts::Loaded;
-use crate::kinds::discovery::Definition;
+use crate::discovery::{Definition, Discovery, Served};
 
 struct Linted {
     loaded: Arc<Loaded>,
@@ -21,7 +21,7 @@ struct Linted {
 
 impl Linted {
     fn meet(&mut self, other: &Arc<Loaded>) {
-        let findings = advice::against_contract(&self.loaded.contract, &other.contract);
+        let findings = checks::against_contract(&self.loaded.contract, &other.contract);
         if !findings.is_empty() {
             self.overlaps.push((other.clone(), findings));
         }
@@ -37,8 +37,9 @@ impl Linter {
     /// Brings the findings up to date, but for those against a CRD that cannot be fetched.
     pub async fn update(
         &mut self,
-        world: &World,
-        contracts: &[(&Arc<Loaded>, &[Resolved<'_>])],
+        client: &Client,
+        discovery: &Discovery,
+        contracts: &[(&Arc<Loaded>, Vec<&Served>)],
     ) -> Result<(), ApiError> {
         let is_current = |loaded: &Arc<Loaded>| contracts.iter().any(|(current, _)| *current == loaded);
         self.linted.retain(|linted| is_current(&linted.loaded));
@@ -52,10 +53,9 @@ impl Linter {
                 Some(index) => index,
                 None => self.add(loaded).await,
             };
-            let names = targets.iter().filter_map(|kind| Some(kind.served.first()?.crd_name()));
-            let current: HashMap<_, _> = names
-                .filter_map(|name| world.discovery.definition(&name).map(|definition| (name, definition)))
-                .collect();
+            let names = targets.iter().map(|served| served.crd_name());
+            let current: HashMap<_, _> =
+                names.filter_map(|name| discovery.definition(&name).map(|definition| (name, definition))).collect();
             let schemas = &mut self.linted[index].schemas;
             schemas.retain(|name, _| current.contains_key(name));
             for (name, definition) in current {
@@ -67,10 +67,10 @@ impl Linter {
 
         // One at a time, and not kept: a schema can run to megabytes.
         for (name, (definition, indices)) in unchecked {
-            let crd = advice::definition(&world.context.client, &name).await?;
+            let crd = checks::definition(client, &name).await?;
             for index in indices {
                 let linted = &mut self.linted[index];
-                let findings = advice::against_definition(&linted.loaded.contract, &crd);
+                let findings = checks::against_definition(&linted.loaded.contract, &crd);
                 linted.schemas.insert(name.clone(), (definition.clone(), findings));
             }
         }
@@ -89,17 +89,17 @@ impl Linter {
         self.linted.len() - 1
     }
 
-    pub fn condition(&self, loaded: &Arc<Loaded>) -> Finding {
+    pub fn condition(&self, loaded: &Arc<Loaded>) -> ConditionDraft {
         let findings = self.linted.iter().filter(|linted| linted.loaded == *loaded).flat_map(|linted| {
             let schemas = linted.schemas.values().flat_map(|(_, findings)| findings);
             schemas.chain(linted.overlaps.iter().flat_map(|(_, findings)| findings))
         });
-        let findings = advice::digest(findings.cloned().collect());
+        let findings = checks::digest(findings.cloned().collect());
         let (reason, message) = if findings.is_empty() {
             ("NoFindings", "The contract agrees with its targets' schemas and with the other contracts.".to_owned())
         } else {
             ("Findings", findings.join("\n"))
         };
-        Finding { type_: "LintClean", holds: findings.is_empty(), reason, message }
+        ConditionDraft { type_: "LintClean", holds: findings.is_empty(), reason, message }
     }
 }

@@ -1,0 +1,12 @@
+//! Talking to the API server: calls, watches and local copies.
+
+mod backoff;
+mod call;
+mod managed;
+pub mod mirror;
+mod raw;
+
+pub use backoff::Backoff;
+pub use call::{ApiError, call, call_within, server_is_ready};
+pub use managed::{MANAGED_BY, managed};
+pub use raw::Raw;

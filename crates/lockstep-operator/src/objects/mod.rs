@@ -1,0 +1,16 @@
+//! The stored objects of the target kinds: one watch for each kind, however many contracts share it.
+
+mod key;
+mod kind;
+mod kinds;
+mod queue;
+mod records;
+mod scope;
+mod violations;
+mod watch;
+
+pub use kind::{Access, Signals};
+pub use kinds::Kinds;
+pub use queue::Trouble;
+pub use scope::Scope;
+pub use violations::ObjectReport;

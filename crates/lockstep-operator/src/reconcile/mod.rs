@@ -1,0 +1,10 @@
+//! The leader's work: registering the contracts and writing their status.
+
+mod caches;
+mod conditions;
+mod leader;
+mod pass;
+mod status;
+mod targets;
+
+pub use leader::lead;
