@@ -24,6 +24,11 @@ pub enum Route<'a> {
     Mutate(Revision<'a>),
     /// The validator of one contract.
     Validate(Revision<'a>),
+    /// The validator of one contract while an edit rolls out. It also admits what the earlier generation given here does.
+    ///
+    /// The path is that of `Validate`, with a leading zero for each generation between the two. So a replica of a
+    /// release that lacks this route, which refuses any other change to the path, reads it as `Validate`.
+    ValidateEither(Revision<'a>, i64),
     /// Refuses a FieldContract that does not compile.
     CheckContract,
     /// Refuses any dry run with a message that quotes this token, and admits the rest. It shows that a webhook
@@ -31,7 +36,28 @@ pub enum Route<'a> {
     Probe(&'a str),
 }
 
+/// The most generations that [`Route::ValidateEither`] can span: a step of a webhook's path has at most 253 characters.
+const MAX_SPAN: i64 = 230;
+
 impl<'a> Route<'a> {
+    /// The route that overlaps `revision` with an earlier generation; `Validate` if `earlier` is not one, or is too far
+    /// back for a path to say.
+    pub fn overlapping(revision: Revision<'a>, earlier: i64) -> Self {
+        if (1..=MAX_SPAN).contains(&revision.generation.saturating_sub(earlier)) {
+            Self::ValidateEither(revision, earlier)
+        } else {
+            Self::Validate(revision)
+        }
+    }
+
+    /// The contract that answers, if one does.
+    pub fn revision(self) -> Option<Revision<'a>> {
+        match self {
+            Self::Mutate(revision) | Self::Validate(revision) | Self::ValidateEither(revision, _) => Some(revision),
+            Self::CheckContract | Self::Probe(_) => None,
+        }
+    }
+
     /// Reads a URL path, without its query.
     pub fn parse(path: &'a str) -> Option<Self> {
         let mut segments = path.strip_prefix('/')?.split('/');
@@ -40,8 +66,14 @@ impl<'a> Route<'a> {
             "check-contract" => Self::CheckContract,
             "probe" => Self::Probe(next()?),
             webhook @ ("mutate" | "validate") => {
-                let revision = Revision { name: next()?, uid: next()?, generation: next()?.parse().ok()? };
-                if webhook == "mutate" { Self::Mutate(revision) } else { Self::Validate(revision) }
+                let (name, uid, digits) = (next()?, next()?, next()?);
+                let revision = Revision { name, uid, generation: digits.parse().ok()? };
+                if webhook == "mutate" {
+                    Self::Mutate(revision)
+                } else {
+                    let zeros = digits.bytes().take(digits.len() - 1).take_while(|digit| *digit == b'0').count();
+                    Self::overlapping(revision, revision.generation - i64::try_from(zeros).ok()?)
+                }
             }
             _ => return None,
         };
@@ -54,6 +86,11 @@ impl fmt::Display for Route<'_> {
         match self {
             Self::Mutate(Revision { name, uid, generation }) => write!(f, "/mutate/{name}/{uid}/{generation}"),
             Self::Validate(Revision { name, uid, generation }) => write!(f, "/validate/{name}/{uid}/{generation}"),
+            Self::ValidateEither(Revision { name, uid, generation }, earlier) => {
+                write!(f, "/validate/{name}/{uid}/")?;
+                (*earlier..*generation).try_for_each(|_| f.write_str("0"))?;
+                write!(f, "{generation}")
+            }
             Self::CheckContract => f.write_str("/check-contract"),
             Self::Probe(token) => write!(f, "/probe/{token}"),
         }
@@ -63,9 +100,9 @@ impl fmt::Display for Route<'_> {
 /// The answer to a search for a contract.
 #[derive(Clone, Debug)]
 pub enum Lookup {
-    /// The contract, at the generation asked for or a later one.
+    /// The contract, at the generation asked for or, if that is no longer known, a later one.
     Found(Arc<Contract>),
-    /// It was deleted, was replaced by one with another uid, or no longer compiles: admit.
+    /// It was deleted, or was replaced by one with another uid: admit.
     Gone,
     /// It could not be fetched, for this reason: fail the call, and let the failure policy decide.
     Unavailable(String),
@@ -75,6 +112,12 @@ pub enum Lookup {
 pub trait Cluster: Send + Sync + 'static {
     /// Finds a contract, fetching it if the local copy is missing or older.
     fn contract(&self, revision: Revision<'_>) -> impl Future<Output = Lookup> + Send;
+
+    /// The other generations of a validator's contract that are rolling out or being replaced. A write may have been
+    /// defaulted by any of them, so ask this before refusing it, and answer as the first that admits it does.
+    fn overlapping(&self, _route: Route<'_>) -> impl Future<Output = Vec<Arc<Contract>>> + Send {
+        async { Vec::new() }
+    }
 
     /// Whether a namespace can be read and is not terminating. If not, a DELETE in it is admitted.
     fn namespace_is_live(&self, name: &str) -> impl Future<Output = bool> + Send;
@@ -90,7 +133,7 @@ pub trait ContractObserver: Send + Sync + 'static {
     /// A contract was loaded, or replaced by another of the same name.
     fn loaded(&self, contract: &Arc<Contract>);
 
-    /// The contract of this name is gone, or no longer compiles.
+    /// The contract of this name is gone.
     fn removed(&self, name: &str);
 }
 
@@ -104,6 +147,20 @@ mod tests {
         assert_eq!(Route::Validate(revision).to_string(), "/validate/a.b/1-2/7");
         for route in [Route::Mutate(revision), Route::Validate(revision), Route::CheckContract, Route::Probe("t")] {
             assert_eq!(Route::parse(&route.to_string()), Some(route));
+        }
+    }
+
+    #[test]
+    fn an_overlap_is_a_path_whose_last_step_is_still_the_new_generation() {
+        let revision = Revision { name: "a", uid: "u", generation: 300 };
+        assert_eq!(Route::overlapping(revision, 298).to_string(), "/validate/a/u/00300");
+        for earlier in [70, 299] {
+            let path = Route::overlapping(revision, earlier).to_string();
+            assert_eq!(Route::parse(&path), Some(Route::ValidateEither(revision, earlier)));
+            assert_eq!(path.rsplit('/').next().unwrap().parse(), Ok(300));
+        }
+        for earlier in [i64::MIN, 69, 300, 301] {
+            assert_eq!(Route::overlapping(revision, earlier), Route::Validate(revision));
         }
     }
 
