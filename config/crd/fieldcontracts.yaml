@@ -110,6 +110,16 @@ spec:
                     type: array
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              failurePolicy:
+                description: |-
+                  What the API server does with a write when the operator does not answer, under `Deny`: `Fail` (the default)
+                  refuses it, `Ignore` admits it unjudged. `Warn` always ignores.
+                enum:
+                - Fail
+                - Ignore
+                - null
+                nullable: true
+                type: string
               fields:
                 description: The rules for fields. Several entries may share a path, or nest.
                 items:
@@ -124,6 +134,14 @@ spec:
                         respelled.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
+                    defaultOnUpdate:
+                      description: |-
+                        The defaulter also acts where an update removes the field or adds its list item or map entry, and for `Derived`
+                        where it changes the field or its inputs.
+                      type: boolean
+                    emptyIsAbsent:
+                      description: "`\"\"`, `[]` and `{}` count as absent here, for the defaulter too. Go sends `\"\"` for an unset string."
+                      type: boolean
                     except:
                       description: Paths, relative to this one, that the policy's comparison leaves out.
                       items:
@@ -159,8 +177,9 @@ spec:
                       type: string
                     onRemoval:
                       description: |-
-                        For an update that drops the field. `Check` (the default): the policy judges it. `Restore`: the stored value is
-                        put back, unless it is bad or adds a violation.
+                        For an update that drops the field. `Check`: the policy judges it. `Restore`: the stored value is put back,
+                        unless it is bad or adds a violation. Left out it is `Check`, but a default in a list item is put back, as an
+                        apply replaces the list whole.
                       enum:
                       - Check
                       - Restore
@@ -334,6 +353,17 @@ spec:
                 description: "Free-form values that expressions read as `params.NAME`: feature gates, cluster defaults, name lists."
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              subresources:
+                description: |-
+                  Further writes to judge. `scale`: as an update of the replicas. `status`: what `/status` and a Pod's binding
+                  change; entries may then have a path in `status`. A Pod's `resize` and `ephemeralcontainers` are always judged.
+                items:
+                  description: A subresource whose writes a contract can ask to judge.
+                  enum:
+                  - scale
+                  - status
+                  type: string
+                type: array
               targets:
                 description: >-
                   The kinds that the contract guards. One that is not served yet is picked up
@@ -355,6 +385,13 @@ spec:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                 type: array
+              timeoutSeconds:
+                description: How long the API server waits for each call under `Deny`, from 1 to 30.
+                format: uint8
+                maximum: 30.0
+                minimum: 1.0
+                nullable: true
+                type: integer
               whileTerminating:
                 description: |-
                   `Enforce` (the default) judges updates to a terminating object like any other; removing finalizers always

@@ -1,7 +1,8 @@
 //! Several contracts in a row, as an API server calls them.
 
-use crate::request::Write;
-use crate::{Admission, Contract, Request};
+use crate::base::answers::Admission;
+use crate::base::request::{Request, Write};
+use crate::contract::Contract;
 
 /// Runs a request through the contracts that target its object, as an API server would: the defaulters in order of
 /// name, once more for each after which another wrote, then the validators.
@@ -13,6 +14,8 @@ pub fn admit<'a>(contracts: impl IntoIterator<Item = &'a Contract>, request: &Re
         object: request.object().clone(),
         warnings: Vec::new(),
         violations: Vec::new(),
+        omitted: 0,
+        would_be_lost: false,
         tripped: Vec::new(),
     };
 

@@ -1,12 +1,16 @@
 //! A compiled contract, and the questions that it answers.
 
+use lockstep_json::Projection;
 use serde_json::Value;
 
-use crate::request::Write;
+use crate::analysis::{conditions, reads};
+use crate::base::answers::{Audit, Explanation, Mutation, Verdict};
+use crate::base::fault::Faults;
+use crate::base::request::{Request, Write};
+use crate::expected::{defaulter, restore, verdict};
 use crate::rules::Rules;
-use crate::spec::{ContractSpec, Enforcement, WhileTerminating, group_of};
-use crate::{Audit, Explanation, Faults, Mutation, Projection, Request, Verdict};
-use crate::{compile, conditions, defaulter, expected, reads, restore, validator};
+use crate::spec::{ContractSpec, Enforcement, Subresource, WhileTerminating, group_of};
+use crate::{compile, expected};
 
 /// A contract that compiles. It is immutable, and cheap to share between threads.
 #[derive(Debug)]
@@ -19,7 +23,7 @@ pub struct Contract {
 impl Contract {
     /// Compiles a whole FieldContract manifest. Its `status`, and all metadata but the name, are ignored.
     pub fn from_manifest(manifest: &Value) -> Result<Self, Faults> {
-        let (name, spec, compile::Report(mut faults)) = compile::read_manifest(manifest);
+        let (name, spec, mut faults) = compile::read_manifest(manifest);
         let compiled = Self::compile(&name, spec);
         if faults.is_empty() {
             return compiled;
@@ -64,6 +68,12 @@ impl Contract {
         &self.reads
     }
 
+    /// The part of [`reads`](Self::reads) that is enough for [`validate`](Self::validate), [`audit`](Self::audit), and
+    /// [`mutate`](Self::mutate) on a CREATE.
+    pub fn reads_to_judge(&self) -> &Projection {
+        &self.reads
+    }
+
     /// Why the contract leaves a request alone, if it does.
     fn reason_to_skip(&self, request: &Request<'_>) -> Option<&'static str> {
         let exempt = &self.spec.exempt;
@@ -77,11 +87,19 @@ impl Contract {
             Some("the request is exempt")
         } else if !self.selects(request.object()) && !request.stored().is_some_and(|old| self.selects(old)) {
             Some("objectSelector does not match")
+        } else if request.writes_status && !self.spec.subresources.contains(&Subresource::Status) {
+            Some("the contract does not judge status")
         } else if is_terminating && (is_delete || self.spec.while_terminating == WhileTerminating::Skip) {
             Some("the object is terminating")
         } else {
             None
         }
+    }
+
+    /// Whether `exempt`, `objectSelector` or `whileTerminating` leave the request unjudged. This reads only the objects'
+    /// `apiVersion`, labels and `deletionTimestamp`.
+    pub fn skips(&self, request: &Request<'_>) -> bool {
+        self.reason_to_skip(request).is_some()
     }
 
     /// The defaulter: defaults on CREATE, restored values on UPDATE. It honours `exempt`, `objectSelector`,
@@ -103,11 +121,11 @@ impl Contract {
     pub fn validate(&self, request: &Request<'_>) -> Verdict {
         let judgements = match request.write {
             _ if self.reason_to_skip(request).is_some() => Vec::new(),
-            Write::Create { new } => validator::judge_create(&self.rules, new),
+            Write::Create { new } => verdict::judge_create(&self.rules, new),
             Write::Update { old, new } => expected::judge_update(&self.rules, old, new),
             Write::Delete { old } => expected::judge_delete(&self.rules, old),
         };
-        validator::verdict(judgements, self.spec.enforcement)
+        verdict::verdict(judgements, self.spec.enforcement)
     }
 
     /// The state violations of a stored object, and the records that it lacks. Empty if it is not selected.
@@ -119,7 +137,7 @@ impl Contract {
         if self.spec.enforcement == Enforcement::Audit {
             records.clear();
         }
-        Audit { violations: validator::verdict(judgements, Enforcement::Audit).violations, records }
+        Audit { violations: verdict::verdict(judgements, Enforcement::Audit).violations, omitted: 0, records }
     }
 
     /// How each entry sees each of its locations in a CREATE or an UPDATE.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::Contract;
+use crate::contract::Contract;
 
 /// One version of one stored FieldContract.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

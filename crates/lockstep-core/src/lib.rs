@@ -35,44 +35,30 @@
 //! # Ok::<(), lockstep_core::Faults>(())
 //! ```
 
+mod analysis;
+mod base;
 mod chain;
 mod compile;
-mod conditions;
 mod contract;
-mod defaulter;
-mod duration;
 mod expected;
 mod expression;
-mod fault;
 pub mod hosting;
-mod inventory;
-pub mod limits;
+mod json;
+pub mod kinds;
 pub mod lint;
-mod location;
-mod message;
-mod outcome;
-mod patch;
-mod path;
-mod projection;
-mod quantity;
-mod reads;
-mod request;
-mod restore;
 mod rules;
-mod selector;
 pub mod spec;
-mod validator;
 
+pub use base::answers::{Admission, Audit, Explanation, Mutation, Reason, RecordWrite, Rule, Verdict, Violation};
+pub use base::fault::{Fault, Faults};
+pub use base::limits;
+pub use base::repeats::{Repeated, group_repeats};
+pub use base::request::{Operation, Request};
+pub use base::text::escape_controls;
 pub use chain::admit;
 pub use contract::Contract;
 pub use expression::within_steps;
-pub use fault::{Fault, Faults};
-pub use outcome::{Admission, Audit, Explanation, Mutation, Reason, RecordWrite, Rule, Verdict, Violation};
-pub use projection::{JsonError, JsonReader, Projection};
-pub use quantity::normalize_quantity;
-pub use request::{Operation, Request};
-
-/// The `apiVersion` of a FieldContract.
-pub const API_VERSION: &str = "lockstep.dev/v1alpha1";
-/// The `kind` of a FieldContract.
-pub const KIND: &str = "FieldContract";
+pub use json::metadata::STRIPPED_METADATA;
+pub use json::quantity::normalize_quantity;
+pub use lockstep_json::{JsonError, JsonReader, Projection};
+pub use spec::{API_VERSION, KIND};

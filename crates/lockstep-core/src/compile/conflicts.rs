@@ -2,16 +2,16 @@
 
 use serde_json::Value;
 
-use super::Report;
 use super::entry::Declared;
-use crate::path::Step;
+use super::faults::FaultList;
+use crate::json::path::Step;
 use crate::rules::{Entry, Source};
 
-pub(super) fn check(declared: &[Declared], report: &mut Report) {
+pub(super) fn check(declared: &[Declared], faults: &mut FaultList) {
     for (index, later) in declared.iter().enumerate() {
         let mut refuse = |key: &str, conflicts: fn(&Declared, &Declared) -> bool, message: &str| {
             if let Some(earlier) = declared[..index].iter().find(|earlier| conflicts(earlier, later)) {
-                report
+                faults
                     .add(format!("{}.{key}", later.place), message.replace("{}", &format!("`{}`", earlier.entry.name)));
             }
         };

@@ -1,14 +1,16 @@
 //! Compiles one item of `spec.fields`.
 
-use super::{Report, is_identifier};
-use crate::expected::Form;
+use super::faults::FaultList;
+use crate::base::answers::Reason;
+use crate::base::fault::SyntaxError;
+use crate::base::limits::MAX_RULES_PER_ENTRY;
+use crate::base::text::is_identifier;
 use crate::expression::{Expression, Names, Root};
-use crate::fault::SyntaxError;
-use crate::limits::MAX_RULES_PER_ENTRY;
-use crate::path::{Path, Step};
-use crate::rules::{Check, Entry, Record, Source, Timing};
+use crate::json::metadata::stripped_key;
+use crate::json::path::{Path, Step};
+use crate::rules::form::Form;
+use crate::rules::{Check, Entry, Record, Source, Timing, reading};
 use crate::spec::{FieldSpec, OnRemoval, Severity, UpdatePolicy, Validation, ValidationReason};
-use crate::{Reason, reads};
 
 /// An entry whose path parses, though other parts of it may have faults.
 pub(super) struct Declared {
@@ -22,35 +24,35 @@ pub(super) fn compile(
     field: &FieldSpec,
     path: Result<Path, SyntaxError>,
     names: &Names<'_>,
-    report: &mut Report,
+    faults: &mut FaultList,
 ) -> Option<Declared> {
     let place = format!("spec.fields[{index}]");
     let at = |key: &str| format!("{place}.{key}");
     let names = Names { has_parent: true, ..*names };
 
     if !is_identifier(&field.name) {
-        report.add(at("name"), "must be a CEL identifier: letters, digits and `_`, and not a reserved word");
+        faults.add(at("name"), "must be a CEL identifier: letters, digits and `_`, and not a reserved word");
     } else if names.fields[..index].iter().any(|(earlier, _)| *earlier == field.name) {
-        report.add(at("name"), format!("another entry is named `{}`", field.name));
+        faults.add(at("name"), format!("another entry is named `{}`", field.name));
     }
-    let path = report.keep(at("path"), path.and_then(guardable));
-    let when = report.expression(&at("when"), field.when.as_deref(), &names);
+    let path = faults.keep(at("path"), path.and_then(guardable));
+    let when = faults.expression(&at("when"), field.when.as_deref(), &names);
     let literal = field.value.clone().filter(|value| !value.is_null());
     if literal.is_some() && field.value_expression.is_some() {
-        report.add(at("valueExpression"), "an entry has either `value` or `valueExpression`, not both");
+        faults.add(at("valueExpression"), "an entry has either `value` or `valueExpression`, not both");
     }
-    let computed = report.expression(&at("valueExpression"), field.value_expression.as_deref(), &names);
-    let record = record(&place, field, path.as_ref(), report);
-    let (form, faults) = Form::of(field);
-    for (key, message) in faults {
-        report.add(at(key), message);
+    let computed = faults.expression(&at("valueExpression"), field.value_expression.as_deref(), &names);
+    let record = record(&place, field, path.as_ref(), faults);
+    let (form, form_faults) = Form::of(field);
+    for (key, message) in form_faults {
+        faults.add(at(key), message);
     }
-    let except = report.limited(&at("except"), &field.except, MAX_RULES_PER_ENTRY).iter().enumerate();
-    let except = except.filter_map(|(n, text)| report.keep(at(&format!("except[{n}]")), Path::parse(text))).collect();
-    let checks = report.limited(&at("validations"), &field.validations, MAX_RULES_PER_ENTRY).iter().enumerate();
+    let except = faults.limited(&at("except"), &field.except, MAX_RULES_PER_ENTRY).iter().enumerate();
+    let except = except.filter_map(|(n, text)| faults.keep(at(&format!("except[{n}]")), Path::parse(text))).collect();
+    let checks = faults.limited(&at("validations"), &field.validations, MAX_RULES_PER_ENTRY).iter().enumerate();
     let checks =
-        checks.filter_map(|(n, rule)| check(&at(&format!("validations[{n}]")), rule, &names, report)).collect();
-    let message = report.template(at("message"), field.message.as_deref());
+        checks.filter_map(|(n, rule)| check(&at(&format!("validations[{n}]")), rule, &names, faults)).collect();
+    let message = faults.template(at("message"), field.message.as_deref());
 
     let mut entry = Entry {
         name: field.name.clone(),
@@ -69,15 +71,15 @@ pub(super) fn compile(
         deciding_reads: Vec::new(),
     };
     entry.deciding_reads =
-        entry.deciding_expressions().flat_map(|deciding| reads::of_expression(deciding, &entry.path)).collect();
+        entry.deciding_expressions().flat_map(|deciding| reading::of_expression(deciding, &entry.path)).collect();
     if entry.is_derived() {
-        refuse_reading_the_name(&place, &entry, report);
+        refuse_reading_the_name(&place, &entry, faults);
     }
     Some(Declared { place, entry, form })
 }
 
 fn guardable(path: Path) -> Result<Path, SyntaxError> {
-    let problem = match (path.0.first(), reads::stripped_key(&path)) {
+    let problem = match (path.0.first(), stripped_key(&path)) {
         (_, Some(key)) => {
             format!("metadata.{key} cannot be guarded: a rule on it could keep objects from being deleted")
         }
@@ -90,14 +92,14 @@ fn guardable(path: Path) -> Result<Path, SyntaxError> {
     Err(SyntaxError::whole(problem))
 }
 
-fn record(place: &str, field: &FieldSpec, own: Option<&Path>, report: &mut Report) -> Option<Record> {
+fn record(place: &str, field: &FieldSpec, own: Option<&Path>, faults: &mut FaultList) -> Option<Record> {
     let is_recorded = field.update_policy == UpdatePolicy::Recorded;
     if is_recorded && own.is_some_and(Path::has_wildcard) {
-        report.add(format!("{place}.path"), "a `Recorded` field has one record, so its path cannot have a wildcard");
+        faults.add(format!("{place}.path"), "a `Recorded` field has one record, so its path cannot have a wildcard");
     }
     let Some(record) = &field.record else {
         if is_recorded {
-            report.add(
+            faults.add(
                 format!("{place}.updatePolicy"),
                 "`Recorded` needs a record, such as `record: {path: status.mode}`",
             );
@@ -105,7 +107,7 @@ fn record(place: &str, field: &FieldSpec, own: Option<&Path>, report: &mut Repor
         return None;
     };
     if !is_recorded {
-        report.add(format!("{place}.record"), "is only for `updatePolicy: Recorded`");
+        faults.add(format!("{place}.record"), "is only for `updatePolicy: Recorded`");
     }
     let path = Path::parse(&record.path).and_then(|path| {
         let is_under_status = path.0.len() > 1 && path.0[0] == Step::Key("status".into()) && !path.has_wildcard();
@@ -113,16 +115,16 @@ fn record(place: &str, field: &FieldSpec, own: Option<&Path>, report: &mut Repor
             .then_some(path)
             .ok_or_else(|| SyntaxError::whole("must be a path under status, without wildcards"))
     });
-    Some(Record { path: report.keep(format!("{place}.record.path"), path)?, read_only: record.read_only })
+    Some(Record { path: faults.keep(format!("{place}.record.path"), path)?, read_only: record.read_only })
 }
 
-fn check(place: &str, validation: &Validation, names: &Names<'_>, report: &mut Report) -> Option<Check> {
-    let rule = report.expression(&format!("{place}.rule"), Some(&validation.rule), &Names { has_self: true, ..*names });
-    let message = report.template(format!("{place}.message"), validation.message.as_deref());
+fn check(place: &str, validation: &Validation, names: &Names<'_>, faults: &mut FaultList) -> Option<Check> {
+    let rule = faults.expression(&format!("{place}.rule"), Some(&validation.rule), &Names { has_self: true, ..*names });
+    let message = faults.template(format!("{place}.message"), validation.message.as_deref());
     let rule = rule?;
     let timing = match (rule.reads(&Root::OldValue), validation.create_only) {
         (true, true) => {
-            report.add(format!("{place}.createOnly"), "the rule would never run: a CREATE has no `oldSelf`");
+            faults.add(format!("{place}.createOnly"), "the rule would never run: a CREATE has no `oldSelf`");
             return None;
         }
         (true, false) => Timing::Change,
@@ -137,17 +139,17 @@ fn check(place: &str, validation: &Validation, names: &Names<'_>, report: &mut R
 }
 
 /// With `generateName` the defaulter sees no name and the validator does, so they would disagree.
-fn refuse_reading_the_name(place: &str, entry: &Entry, report: &mut Report) {
+fn refuse_reading_the_name(place: &str, entry: &Entry, faults: &mut FaultList) {
     const WHY: &str = "a `Derived` entry cannot read metadata.name: with generateName, only the validator sees it";
     let name = Path::of_keys(["metadata", "name"]);
     if entry.path.covers(&name) {
-        report.add(format!("{place}.path"), WHY);
+        faults.add(format!("{place}.path"), WHY);
     }
     for (key, expression) in [("when", entry.when.as_ref()), ("valueExpression", entry.value_expression())] {
         let mut mentions = expression.into_iter().flat_map(Expression::mentions);
-        let reads_name = |input| reads::of_input(input, &entry.path).iter().any(|reading| reading.sees(&name));
+        let reads_name = |input| reading::of_input(input, &entry.path).iter().any(|reading| reading.sees(&name));
         if let Some(mention) = mentions.find(|mention| reads_name(&mention.input)) {
-            report.add_error(
+            faults.add_error(
                 format!("{place}.{key}"),
                 SyntaxError { position: mention.position, message: WHY.to_owned() },
             );

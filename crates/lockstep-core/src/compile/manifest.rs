@@ -1,53 +1,37 @@
 //! Reads a FieldContract manifest against the spec's own schema. Unlike a deserializer, this goes on after a fault, so
 //! that unknown keys and wrong types are all reported at once, together with the rest.
 
-use std::sync::LazyLock;
-
-use schemars::generate::SchemaSettings;
+use lockstep_json::location::{Location, Segment};
 use serde_json::{Map, Value, json};
 
-use super::Report;
-use crate::fault::suggestion;
-use crate::location::{Location, Segment};
-use crate::message::show;
-use crate::spec::ContractSpec;
-use crate::{API_VERSION, KIND};
-
-static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
-    let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
-    json!({
-        "type": "object",
-        "required": ["apiVersion", "kind", "metadata", "spec"],
-        "additionalProperties": false,
-        "properties": {
-            "apiVersion": {"enum": [API_VERSION]},
-            "kind": {"enum": [KIND]},
-            "metadata": {"type": "object", "required": ["name"], "properties": {"name": {"type": "string"}}},
-            "spec": settings.into_generator().into_root_schema_for::<ContractSpec>(),
-            "status": {},
-        },
-    })
-});
+use super::faults::FaultList;
+use crate::base::fault::{Fault, suggestion};
+use crate::base::text::show;
+use crate::spec::{ContractSpec, manifest_schema};
 
 /// The name and spec, in which placeholders stand for what is at fault.
-pub(crate) fn read_manifest(manifest: &Value) -> (String, ContractSpec, Report) {
-    let mut reader = Reader { at: Location::default(), report: Report::default() };
-    let mut sound = reader.read(manifest, &SCHEMA);
+pub(crate) fn read_manifest(manifest: &Value) -> (String, ContractSpec, Vec<Fault>) {
+    let mut reader = Reader { at: Location::default(), faults: FaultList::default() };
+    let mut sound = reader.read(manifest, manifest_schema());
     let name = sound["metadata"]["name"].as_str().unwrap_or_default().to_owned();
     let spec = serde_json::from_value(sound["spec"].take()).unwrap_or_else(|error| {
-        reader.report.add("spec", error.to_string());
+        reader.faults.add("spec", error.to_string());
         ContractSpec::default()
     });
-    (name, spec, reader.report)
+    (name, spec, reader.faults.0)
 }
 
 struct Reader {
     at: Location,
-    report: Report,
+    faults: FaultList,
 }
 
 fn strings(list: &Value) -> impl Iterator<Item = &str> {
     list.as_array().into_iter().flatten().chain([list]).filter_map(Value::as_str)
+}
+
+fn choices(schema: &Value) -> impl Iterator<Item = &str> {
+    strings(&schema["enum"]).chain(schema["const"].as_str())
 }
 
 fn type_of(schema: &Value) -> Option<&str> {
@@ -56,13 +40,14 @@ fn type_of(schema: &Value) -> Option<&str> {
 
 /// The emptiest value that fits a schema.
 fn placeholder(schema: &Value) -> Value {
-    match (strings(&schema["enum"]).next(), type_of(schema)) {
+    match (choices(schema).next(), type_of(schema)) {
         (Some(first), _) => first.into(),
         (_, Some("object")) => {
             strings(&schema["required"]).map(|key| (key, placeholder(&schema["properties"][key]))).collect()
         }
         (_, Some("array")) => json!([]),
         (_, Some("boolean")) => json!(false),
+        (_, Some("integer")) => schema["minimum"].clone(),
         _ => json!(""),
     }
 }
@@ -70,7 +55,7 @@ fn placeholder(schema: &Value) -> Value {
 impl Reader {
     fn refuse(&mut self, message: String) {
         let place = if self.at.0.is_empty() { "the document".to_owned() } else { self.at.to_string() };
-        self.report.add(place, message);
+        self.faults.add(place, message);
     }
 
     fn inside<T>(&mut self, segment: Segment, read: impl FnOnce(&mut Self) -> T) -> T {
@@ -81,7 +66,8 @@ impl Reader {
     }
 
     fn read(&mut self, value: &Value, schema: &Value) -> Value {
-        let choices: Vec<_> = strings(&schema["enum"]).collect();
+        let choices: Vec<_> = choices(schema).collect();
+        let (least, most) = (schema["minimum"].as_i64(), schema["maximum"].as_i64());
         let wanted = match (type_of(schema), value) {
             (_, Value::String(text)) if choices.contains(&text.as_str()) => return value.clone(),
             _ if !choices.is_empty() => choices.join(" or "),
@@ -92,6 +78,8 @@ impl Reader {
                 return items.iter().enumerate().map(read).collect();
             }
             (None, _) | (Some("string"), Value::String(_)) | (Some("boolean"), Value::Bool(_)) => return value.clone(),
+            (Some("integer"), _) if value.is_i64() && (least..=most).contains(&value.as_i64()) => return value.clone(),
+            (Some("integer"), _) => format!("a whole number from {} to {}", schema["minimum"], schema["maximum"]),
             (Some("object"), _) => "a map".to_owned(),
             (Some("array"), _) => "a list".to_owned(),
             (Some("boolean"), _) => "true or false".to_owned(),

@@ -2,19 +2,19 @@
 
 use std::collections::HashMap;
 
+use lockstep_json::location::{Location, Segment};
 use serde_json::Value;
 
 use super::except::{agree, compared_part};
 use super::finding::{Breach, Finding};
 use super::question::{Questions, outlook};
 use super::repair::Repairs;
-use super::sites::{Identity, Item, Site, items};
 use super::state::Checks;
 use super::view::View;
-use crate::Reason;
+use crate::base::answers::Reason;
 use crate::expression::Budget;
-use crate::location::{Location, Segment};
-use crate::path::{Path, Step};
+use crate::json::matches::{Identity, Item, Match, items};
+use crate::json::path::{Path, Step};
 use crate::rules::{Entry, Timing};
 use crate::spec::UpdatePolicy;
 
@@ -57,7 +57,7 @@ pub(super) fn violations<'a>(old: &'a View<'_>, new: &'a View<'_>, repairs: &Laz
             if !is_one_sided_item && (spot.is_repair(now.value) || mended.as_ref() == now.value) {
                 continue;
             }
-            let site = Site { location: now.location, identity: Vec::new(), value: now.value };
+            let site = Match { location: now.location, identity: Vec::new(), value: now.value };
             let first = findings.len();
             if is_frozen_against(entry, before.value, mended.as_ref(), now.value) {
                 let detail = first_difference(entry, mended.as_ref(), now.value).map(|below| below.to_string());

@@ -1,13 +1,13 @@
 //! The rules about DELETE.
 
+use lockstep_json::location::Location;
 use serde_json::Value;
 
 use super::finding::{Breach, Judgement};
 use super::view::View;
 use super::wording::failure;
-use crate::Reason;
+use crate::base::answers::Reason;
 use crate::expression::{Budget, Locals};
-use crate::location::Location;
 use crate::rules::Rules;
 
 pub(crate) fn judge_delete(rules: &Rules, stored: &Value) -> Vec<Judgement> {

@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
+use lockstep_json::location::Segment;
 use serde_json::Value;
 
-use super::forms::order;
-use super::sites::{items, sites};
-use crate::location::Segment;
-use crate::path::Step;
+use crate::json::clean::order;
+use crate::json::matches::{items, matches};
+use crate::json::path::Step;
 use crate::rules::Entry;
 
 pub(super) fn agree(entry: &Entry, a: Option<&Value>, b: Option<&Value>) -> bool {
@@ -23,7 +23,7 @@ pub(super) fn compared_part<'a>(entry: &Entry, value: Option<&'a Value>) -> Opti
     }
     // A set may have been sorted by something that is now left out.
     for set in entry.sets_within.iter().filter(|_| !entry.except.is_empty()) {
-        let locations: Vec<_> = sites(set, &value).into_iter().map(|site| site.location).collect();
+        let locations: Vec<_> = matches(set, &value).into_iter().map(|site| site.location).collect();
         for location in locations {
             if let Some(Value::Array(items)) = location.get_mut(value.to_mut()) {
                 items.sort_by(order);

@@ -6,11 +6,11 @@ use serde_json::Value;
 
 use super::question::{Questions, outlook};
 use super::record;
-use super::sites::{Site, sites};
 use super::view::View;
 use super::wording::failure;
-use crate::Explanation;
+use crate::base::answers::Explanation;
 use crate::expression::Budget;
+use crate::json::matches::{Match, matches};
 use crate::rules::{Entry, Rules};
 use crate::spec::UpdatePolicy;
 
@@ -36,10 +36,10 @@ fn explain_entry(entry: &Entry, old: Option<&View<'_>>, new: &View<'_>) -> Vec<E
     let outlook = outlook(rules, entry, &new.normal);
     let questions = Questions::new(entry, &outlook, &budget);
     let freeze = old.filter(|_| entry.is_frozen()).map(|old| Questions::new(entry, &old.normal, &budget));
-    let old_sites = old.into_iter().flat_map(|old| sites(&entry.path, &old.normal));
+    let old_sites = old.into_iter().flat_map(|old| matches(&entry.path, &old.normal));
     let old_sites: HashMap<_, _> = old_sites.map(|site| (site.identity.clone(), site)).collect();
 
-    let explain_site = |site: Site<'_>| {
+    let explain_site = |site: Match<'_>| {
         let before = old_sites.get(&site.identity);
         let applies = questions.applies(&site.location);
         let expected = match entry.policy {
@@ -69,6 +69,6 @@ fn explain_entry(entry: &Entry, old: Option<&View<'_>>, new: &View<'_>) -> Vec<E
             ..blank(new.written_location(&site.location).to_string())
         }
     };
-    let found: Vec<_> = sites(&entry.path, &new.normal).into_iter().map(explain_site).collect();
+    let found: Vec<_> = matches(&entry.path, &new.normal).into_iter().map(explain_site).collect();
     if found.is_empty() { vec![blank(entry.path.to_string())] } else { found }
 }

@@ -1,26 +1,11 @@
 //! A broken rule: inside this module with its normalized value, and outside it in words.
 
+use lockstep_json::location::Location;
 use serde_json::Value;
 
-use super::sites::Site;
-use crate::location::Location;
-use crate::{Reason, Rule, Violation};
-
-/// Which part of an entry is broken.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Breach {
-    /// `when` fails to evaluate.
-    When,
-    /// The value fails to evaluate, or does not settle.
-    Value,
-    Policy,
-    Required,
-    Normalize,
-    Check(usize),
-    /// A field that has an `oldSelf` rule, the one with this index, is removed.
-    Removal(usize),
-    Deletion,
-}
+pub(crate) use crate::base::answers::Clause as Breach;
+use crate::base::answers::{Reason, Rule, Violation};
+use crate::json::matches::Match;
 
 #[derive(Debug)]
 pub(super) struct Finding<'a> {
@@ -28,7 +13,7 @@ pub(super) struct Finding<'a> {
     pub breach: Breach,
     pub reason: Reason,
     pub only_warns: bool,
-    pub site: Site<'a>,
+    pub site: Match<'a>,
     /// The value that would be accepted, where one is known.
     pub expected: Option<Value>,
     /// Why an expression failed, or where a large value differs.
@@ -36,11 +21,11 @@ pub(super) struct Finding<'a> {
 }
 
 impl<'a> Finding<'a> {
-    pub fn new(entry: usize, breach: Breach, reason: Reason, site: &Site<'a>) -> Self {
+    pub fn new(entry: usize, breach: Breach, reason: Reason, site: &Match<'a>) -> Self {
         Self { entry, breach, reason, only_warns: false, site: site.clone(), expected: None, detail: None }
     }
 
-    pub fn failure(entry: usize, breach: Breach, site: &Site<'a>, error: String) -> Self {
+    pub fn failure(entry: usize, breach: Breach, site: &Match<'a>, error: String) -> Self {
         Self { detail: Some(error), ..Self::new(entry, breach, Reason::EvaluationError, site) }
     }
 

@@ -5,38 +5,34 @@
 //! conclusions: a [`Judgement`], a write, a record. So none of them can have a comparison of its own.
 
 mod change;
+pub(crate) mod defaulter;
 mod deletion;
 mod except;
 mod explain;
 mod finding;
-mod form;
-mod forms;
 mod question;
 mod record;
 mod repair;
-mod sites;
+pub(crate) mod restore;
 mod state;
 mod tolerance;
+pub(crate) mod verdict;
 mod view;
 mod wording;
 mod writes;
 
 use std::cell::LazyCell;
 
-use serde_json::Value;
-
 pub(crate) use deletion::judge_delete;
 pub(crate) use explain::explain;
 pub(crate) use finding::{Breach, Judgement};
-pub(crate) use form::Form;
-pub(crate) use forms::Forms;
-pub(crate) use view::STRIPPED_METADATA;
-pub(crate) use writes::{Draft, Proposal, Write, dropped_values};
+use serde_json::Value;
+pub(crate) use writes::{Draft, Proposal, dropped_values};
 
 use self::repair::Repairs;
 use self::state::Moment;
 use self::view::View;
-use crate::RecordWrite;
+use crate::base::answers::RecordWrite;
 use crate::rules::Rules;
 
 pub(crate) fn judge_create(rules: &Rules, new: &Value) -> Vec<Judgement> {

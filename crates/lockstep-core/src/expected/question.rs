@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
+use lockstep_json::location::Location;
 use serde_json::Value;
 
 use super::except;
-use super::sites::{Site, sites};
 use crate::expression::{Budget, Evaluator, Locals, Root};
-use crate::location::Location;
+use crate::json::matches::{Match, matches};
 use crate::rules::{Entry, Rules, Source};
 
 /// The normalized object as an entry's `when` and value see it. A `Derived` entry's own path looks unwritten, so that
@@ -18,7 +18,7 @@ pub(super) fn outlook<'a>(rules: &Rules, entry: &Entry, normal: &'a Value) -> Co
         return Cow::Borrowed(normal);
     }
     let mut hidden = normal.clone();
-    for Site { location, .. } in sites(&entry.path, normal) {
+    for Match { location, .. } in matches(&entry.path, normal) {
         match rules.forms.at(normal, &location.0).normalized(None) {
             Some(absent_means) => location.put(&mut hidden, absent_means),
             None => location.clear(&mut hidden),
@@ -69,7 +69,7 @@ impl<'a> Questions<'a> {
 
 /// Whether a site holds the entry's value, however it is spelled. The defaulter overwrites and the validator refuses
 /// exactly where this is false.
-pub(super) fn holds(rules: &Rules, entry: &Entry, normal: &Value, site: &Site<'_>, value: Option<&Value>) -> bool {
+pub(super) fn holds(rules: &Rules, entry: &Entry, normal: &Value, site: &Match<'_>, value: Option<&Value>) -> bool {
     let wanted = rules.forms.at(normal, &site.location.0).normalized(value);
     except::agree(entry, site.value, wanted.as_ref())
 }

@@ -5,12 +5,13 @@ use serde_json::Value;
 use super::except::agree;
 use super::finding::{Breach, Finding};
 use super::question::Questions;
-use super::sites::Site;
 use super::state::{self, Moment};
-use super::view::{View, clean};
+use super::view::View;
+use crate::base::answers::{Reason, RecordWrite};
 use crate::expression::Budget;
+use crate::json::clean::clean;
+use crate::json::matches::Match;
 use crate::rules::{Entry, Rules};
-use crate::{Reason, RecordWrite};
 
 fn is_empty(value: &Value) -> bool {
     match value {
@@ -77,7 +78,7 @@ pub(super) fn with_mismatches<'a, 's>(
         let location = entry.path.location();
         let value = location.get(normal);
         if value.is_some() && !agree(entry, value, Some(record)) && binding(rules, entry, normal, stored).is_some() {
-            let site = Site { location, identity: Vec::new(), value };
+            let site = Match { location, identity: Vec::new(), value };
             let mismatch = Finding::new(index, Breach::Policy, Reason::RecordMismatch, &site);
             findings.push(Finding { expected: Some(record.clone()), ..mismatch });
         }

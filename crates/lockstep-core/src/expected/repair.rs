@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use lockstep_json::location::{Key, Location, Segment};
 use serde_json::Value;
 
 use super::finding::Finding;
-use crate::location::{Location, Segment};
-use crate::path::{Key, Step};
+use crate::json::path::Step;
 use crate::rules::Rules;
 
 /// How many items are tried as the counterpart of one, which keeps the search linear.

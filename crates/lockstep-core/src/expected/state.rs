@@ -3,12 +3,12 @@
 use serde_json::Value;
 
 use super::finding::{Breach, Finding};
-use super::form::parses;
 use super::question::{Questions, holds, outlook};
 use super::record::recorded;
-use super::sites::{Site, sites};
-use crate::Reason;
+use crate::base::answers::Reason;
 use crate::expression::{Budget, Evaluator, Locals};
+use crate::json::matches::{Match, matches};
+use crate::rules::form::parses;
 use crate::rules::{Check, Entry, Rules, Source, Timing};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +42,7 @@ impl<'a> Pass<'a> {
         let moment = self.moment;
         let runs = |timing| timing == Timing::Always || (timing == Timing::Create && moment == Moment::Create);
         let checks = Checks::new(index, entry, self.normal, runs);
-        for site in sites(&entry.path, self.normal) {
+        for site in matches(&entry.path, self.normal) {
             match questions.applies(&site.location) {
                 Ok(true) => self.judge_site(&checks, &questions, &site, budget),
                 Ok(false) => {}
@@ -54,7 +54,7 @@ impl<'a> Pass<'a> {
         }
     }
 
-    fn judge_site(&mut self, checks: &Checks<'a>, questions: &Questions<'_>, site: &Site<'a>, budget: &Budget) {
+    fn judge_site(&mut self, checks: &Checks<'a>, questions: &Questions<'_>, site: &Match<'a>, budget: &Budget) {
         let Checks { index, entry, .. } = *checks;
         let mut derived = None;
         if entry.is_derived() {
@@ -107,7 +107,7 @@ impl<'a> Checks<'a> {
 
     pub fn run(
         &self,
-        site: &Site<'a>,
+        site: &Match<'a>,
         old_value: Option<&'a Value>,
         budget: &Budget,
     ) -> impl Iterator<Item = Finding<'a>> {

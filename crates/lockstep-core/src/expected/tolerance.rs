@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use lockstep_json::location::Segment;
 use serde_json::Value;
 
 use super::except::agree;
 use super::finding::{Breach, Finding};
 use super::repair::{MAX_CANDIDATES, Repairs};
-use super::sites::Identity;
-use crate::location::Segment;
+use crate::json::matches::Identity;
 use crate::rules::Rules;
 
 /// Entry, rule and paired location. Positions in `[*]` lists are left out, so equal violations there are counted.

@@ -4,24 +4,13 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use serde_json::{Map, Number, Value};
+use lockstep_json::location::{Location, Segment};
+use serde_json::{Map, Value};
 
 use super::record;
-use crate::location::{Location, Segment};
+use crate::json::clean::{clean, clean_map, entries, is_clean};
+use crate::json::metadata::STRIPPED_METADATA;
 use crate::rules::Rules;
-
-/// Metadata that the API server and controllers manage. No rule sees it, so none can block its changes.
-pub(crate) const STRIPPED_METADATA: [&str; 9] = [
-    "creationTimestamp",
-    "deletionGracePeriodSeconds",
-    "deletionTimestamp",
-    "finalizers",
-    "generation",
-    "managedFields",
-    "ownerReferences",
-    "resourceVersion",
-    "uid",
-];
 
 pub(super) struct View<'a> {
     pub rules: &'a Rules,
@@ -112,43 +101,4 @@ fn is_normal(rules: &Rules, written: &Value, status: Option<&Value>) -> bool {
         && written.get("status") == status
         && !entries(&written["metadata"]).any(|(key, _)| STRIPPED_METADATA.contains(&key))
         && is_clean(written)
-}
-
-fn is_clean(value: &Value) -> bool {
-    match value {
-        Value::Object(map) => map.keys().is_sorted() && map.values().all(|value| !value.is_null() && is_clean(value)),
-        Value::Array(items) => items.iter().all(is_clean),
-        other => !other.is_f64(),
-    }
-}
-
-fn entries(map: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    let all = map.as_object().into_iter().flatten();
-    all.filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.as_str(), value))
-}
-
-fn clean_map<'a>(entries: impl Iterator<Item = (&'a str, &'a Value)>) -> Value {
-    let mut map = Map::new();
-    for (key, value) in entries {
-        map.insert(key.to_owned(), clean(value));
-    }
-    // A no-op, unless a program that embeds the engine turns on serde_json's `preserve_order`.
-    map.sort_keys();
-    Value::Object(map)
-}
-
-/// A copy without the differences that JSON can express and Kubernetes ignores: `null` entries, and `1.0` for `1`.
-pub(super) fn clean(value: &Value) -> Value {
-    match value {
-        Value::Object(_) => clean_map(entries(value)),
-        Value::Array(items) => items.iter().map(clean).collect(),
-        Value::Number(number) if number.is_f64() => Value::Number(as_integer(number).unwrap_or_else(|| number.clone())),
-        scalar => scalar.clone(),
-    }
-}
-
-#[expect(clippy::cast_possible_truncation, reason = "the float is whole, and the cast saturates far beyond 64 bits")]
-fn as_integer(number: &Number) -> Option<Number> {
-    let whole = number.as_f64().filter(|float| float.fract() == 0.0)? as i128;
-    i64::try_from(whole).map(Number::from).or_else(|_| u64::try_from(whole).map(Number::from)).ok()
 }

@@ -1,14 +1,15 @@
 //! Findings in words.
 
+use lockstep_json::location::Location;
 use serde_json::Value;
 
 use super::finding::{Breach, Finding, Judgement};
 use super::view::View;
-use crate::location::Location;
-use crate::message::{Placeholder, one_line, shorten, show};
+use crate::base::answers::{Reason, Violation};
+use crate::base::text::{one_line, shorten, show};
+use crate::rules::template::Placeholder;
 use crate::rules::{Entry, Rules};
 use crate::spec::{Normalize, UpdatePolicy};
-use crate::{Reason, Violation};
 
 impl Judgement {
     /// A refusal by the entry with this index.
@@ -22,7 +23,8 @@ impl Judgement {
     ) -> Self {
         let field = if breach == Breach::Deletion { &rules.deletion[index].name } else { &rules.entries[index].name };
         let (contract, field, path) = (rules.name.clone(), field.clone(), location.to_string());
-        let violation = Violation { contract, field, path, reason, message, tolerated: false };
+        let violation =
+            Violation { contract, field, path, reason, message, tolerated: false, clause: breach, omitted_alike: 0 };
         Self { violation, index, breach, location, only_warns: false }
     }
 

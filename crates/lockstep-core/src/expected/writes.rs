@@ -1,22 +1,15 @@
 //! What the defaulter should write: defaults on CREATE, and dropped values on UPDATE.
 
+use lockstep_json::location::{Location, Segment};
 use serde_json::Value;
 
 use super::change::{Change, changes};
 use super::question::{Questions, holds, outlook};
-use super::sites::sites;
 use super::view::View;
 use crate::expression::Budget;
-use crate::location::{Location, Segment};
+use crate::json::matches::matches;
+use crate::json::patch::Write;
 use crate::rules::Rules;
-
-/// A value for a location in the object as written.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Write {
-    pub entry: usize,
-    pub location: Location,
-    pub value: Value,
-}
 
 /// What one entry wants done to one draft.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -42,7 +35,7 @@ impl<'a> Draft<'a> {
         let outlook = outlook(view.rules, entry, &view.normal);
         let questions = Questions::new(entry, &outlook, budget);
         let mut proposal = Proposal::default();
-        for site in sites(&entry.path, &view.normal) {
+        for site in matches(&entry.path, &view.normal) {
             let mut locations = view.written_locations(&site.location);
             let is_absent = |location: &Location| location.get(view.written).is_none();
             locations

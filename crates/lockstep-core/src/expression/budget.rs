@@ -6,7 +6,7 @@ use cel::ExecutionError;
 use cel::common::types::{CelBytes, CelList, CelMap, CelOptional, CelString};
 use cel::common::value::Val;
 
-use crate::limits::{MAX_EXPRESSION_STEPS, MAX_OBJECT_STEPS};
+use crate::base::limits::{MAX_EXPRESSION_STEPS, MAX_OBJECT_STEPS};
 
 /// Bytes of text that cost as much as one value.
 pub(super) const BYTES_PER_STEP: usize = 32;
@@ -53,6 +53,12 @@ impl Budget {
         self.0.set(left.unwrap_or(0));
         RATION.set(RATION.get().saturating_sub(steps));
         left.is_some() && RATION.get() > 0
+    }
+
+    /// The steps that have been taken.
+    #[expect(dead_code)]
+    pub fn spent(&self) -> u64 {
+        MAX_OBJECT_STEPS - self.0.get()
     }
 
     /// Runs one expression. An overrun is an error even if the expression swallowed it, as `|| true` does.

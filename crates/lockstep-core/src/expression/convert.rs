@@ -11,9 +11,9 @@ use cel::common::value::{CowVal, Val};
 use serde_json::{Number, Value};
 
 use super::budget::charge_for;
-use crate::duration;
-use crate::message::shorten;
-use crate::quantity::Quantity;
+use crate::base::text::shorten;
+use crate::json::duration;
+use crate::json::quantity::Quantity;
 
 /// The CEL form of a JSON value, with its strings made by `text`: borrowed or copied.
 pub(super) fn to_cel<'j, 'v>(value: &'j Value, text: fn(&'j str) -> CelString<'v>) -> Box<dyn Val + 'v> {

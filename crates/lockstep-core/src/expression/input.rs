@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 
 use cel::common::types::{CelBool, CelNull, CelOptional, CelString};
 use cel::common::value::Val;
+use lockstep_json::location::Key;
 use serde_json::{Map, Value};
 
 use super::convert::to_cel;
-use crate::path::{Key, Path, Step};
+use crate::json::path::{Path, Step};
 
 /// Where a chain of keys starts.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -19,21 +19,20 @@ mod tests;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use budget::Budget;
+pub use budget::within_steps;
 use cel::common::types::CelString;
 use cel::common::value::{CowVal, Val};
 use cel::context::VariableResolver;
 use cel::{Context, ExecutionError, IdedExpr};
-use serde_json::Value;
-
-pub(crate) use budget::Budget;
-pub use budget::within_steps;
 pub(crate) use input::{Input, Question, Root};
 pub(crate) use outline::{Outcome, Outline, Reference};
 pub(crate) use rewrite::Names;
+use serde_json::Value;
 
 use self::plain::Plain;
-use crate::fault::SyntaxError;
-use crate::message::show;
+use crate::base::fault::SyntaxError;
+use crate::base::text::show;
 
 /// What a variable of the rewritten expression stands for.
 #[derive(Debug)]

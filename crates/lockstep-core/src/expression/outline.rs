@@ -6,8 +6,8 @@ use cel::common::ast::{CallExpr, ComprehensionExpr, Expr, LiteralValue, SourceIn
 use serde_json::{Value, json};
 
 use super::{Expression, ast, parse};
-use crate::fault::position_in;
-use crate::path::Step;
+use crate::base::fault::position_in;
+use crate::json::path::Step;
 
 /// A chain of keys and items from a variable such as `object`.
 #[derive(Clone, Debug)]

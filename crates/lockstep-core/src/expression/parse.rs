@@ -6,8 +6,8 @@ use cel::IdedExpr;
 use cel::common::ast::SourceInfo;
 
 use super::{ast, library};
-use crate::fault::SyntaxError;
-use crate::limits::{MAX_EXPRESSION_BYTES, MAX_EXPRESSION_DEPTH};
+use crate::base::fault::SyntaxError;
+use crate::base::limits::{MAX_EXPRESSION_BYTES, MAX_EXPRESSION_DEPTH};
 
 /// The parser can use up an ordinary stack before it notices that an expression is too deep, so it gets its own.
 const STACK_BYTES: usize = 64 << 20;
@@ -46,6 +46,6 @@ fn syntax_error(errors: cel::ParseErrors) -> SyntaxError {
     let message = message.split_once(" expecting {").map_or(message, |(found, _)| found);
     SyntaxError {
         position: position.filter(|(line, column)| *line > 0 && *column > 0),
-        message: format!("syntax error: {}", crate::message::one_line(message)),
+        message: format!("syntax error: {}", crate::base::text::one_line(message)),
     }
 }

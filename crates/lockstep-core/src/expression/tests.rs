@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::path::Path;
+use crate::json::path::Path;
 
 fn compile(source: &str) -> Result<Expression, Vec<SyntaxError>> {
     let params = json!({"names": ["a", "b"], "pattern": "^w", "unset": null});

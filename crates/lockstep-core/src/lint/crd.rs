@@ -5,10 +5,10 @@ use serde_json::Value;
 use super::schema::{Misfit, Missing, Node, kind_of};
 use super::subject::{Reach, Subject};
 use super::{Check, Finding};
-use crate::Contract;
+use crate::base::fault::nearest;
+use crate::contract::Contract;
 use crate::expression::{Expression, Outcome};
-use crate::fault::nearest;
-use crate::path::Path;
+use crate::json::path::Path;
 use crate::rules::{self, Timing};
 use crate::spec::{Normalize, Target, UpdatePolicy};
 

@@ -1,15 +1,17 @@
 //! Defaults that make every CREATE fail. Both checks run the engine, on objects made up for the purpose.
 
+use lockstep_json::location::Location;
 use serde_json::{Value, json};
 
 use super::states::{Random, Space, skeleton};
 use super::subject::Subject;
 use super::{Check, Finding};
+use crate::base::answers::Reason;
+use crate::contract::Contract;
+use crate::expected::{self, defaulter};
 use crate::expression::{Mention, Outcome, Root};
-use crate::location::Location;
-use crate::rules::Timing;
+use crate::rules::{Timing, reading};
 use crate::spec::{ContractSpec, FieldSpec};
-use crate::{Contract, Reason, defaulter, expected, reads};
 
 /// The states tried for each base object, in the search for defaults that do not settle.
 const STATES: usize = 200;
@@ -64,7 +66,7 @@ fn rules_on_the_value(subject: Subject<'_>, judge: &Contract) -> Option<Contract
             // Under a wildcard, anything but `self` may be another item's value.
             let is_plain =
                 mention.input.root == Root::Value || !(path.has_wildcard() || other.entry.path.has_wildcard());
-            let roots = reads::roots(&mention.input, &other.entry.path);
+            let roots = reading::roots(&mention.input, &other.entry.path);
             is_plain && roots.iter().all(|root| path.covers(&root.join(&mention.input.steps())))
         };
         let kept = own.validations.iter().zip(&other.entry.checks).filter(|(validation, check)| {
@@ -111,7 +113,7 @@ pub(super) fn unsettled(contract: &Contract, samples: &[&Value]) -> Option<Findi
         let restless: Vec<_> =
             writers.iter().filter(|w| defaults.failures.iter().any(|f| f.index == w.index)).collect();
         let names: Vec<_> = restless.iter().map(|writer| format!("`{}`", writer.entry.name)).collect();
-        let shown = crate::message::show(Some(&object));
+        let shown = crate::base::text::show(Some(&object));
         let message =
             format!("the defaults of {} never settle for {shown}, so its CREATE is refused", names.join(" and "));
         let first = restless

@@ -6,8 +6,8 @@ use super::schema::Node;
 use super::states::locations;
 use super::subject::{Reach, Subject};
 use super::{Check, Finding};
-use crate::path::{Path, Step};
-use crate::reads::stripped_key;
+use crate::json::metadata::stripped_key;
+use crate::json::path::{Path, Step};
 use crate::rules::{Entry, Timing};
 use crate::spec::UpdatePolicy;
 

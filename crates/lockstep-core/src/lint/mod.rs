@@ -11,15 +11,14 @@ mod subject;
 
 use std::fmt;
 
+pub use overlap::check_overlap;
 use serde::Serialize;
 use serde_json::Value;
-
-pub use overlap::check_overlap;
 pub use stuck::{Search, StuckObject, search};
 
 use self::subject::Subject;
-use crate::Contract;
-use crate::fault::suggestion;
+use crate::base::fault::suggestion;
+use crate::contract::Contract;
 use crate::spec::Target;
 
 /// A kind of finding. Its name is the key in an entry's `ignoreLint`.
@@ -170,7 +169,7 @@ fn stripped_fields(subject: Subject<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (key, expression) in subject.expressions() {
         for reach in subject.reaches(&expression.outline()) {
-            let Some(stripped) = reach.paths.iter().find_map(crate::reads::stripped_key) else { continue };
+            let Some(stripped) = reach.paths.iter().find_map(crate::json::metadata::stripped_key) else { continue };
             let message = format!("metadata.{stripped} is stripped before any rule runs, so it is always absent");
             let fix = "drop it; to spare terminating objects, set `whileTerminating: Skip`";
             let finding = subject.finding(Check::StrippedField, &key, message, fix);

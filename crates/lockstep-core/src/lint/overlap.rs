@@ -2,9 +2,9 @@
 
 use super::subject::Subject;
 use super::{Check, Finding, defaults, without_repeats};
-use crate::Contract;
-use crate::expected::Form;
+use crate::contract::Contract;
 use crate::expression::Outcome;
+use crate::rules::form::Form;
 use crate::rules::{Entry, Timing};
 use crate::spec::{Enforcement, LabelSelector, UpdatePolicy};
 

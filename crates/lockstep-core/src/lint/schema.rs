@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
+use lockstep_json::location::{Location, Segment};
 use serde_json::{Value, json};
 
-use crate::location::{Location, Segment};
-use crate::message::show;
-use crate::path::{Path, Step};
+use crate::base::text::show;
+use crate::json::path::{Path, Step};
 
 /// What the API server adds to the root of every schema, and to each embedded resource.
 static RESOURCE: LazyLock<Value> = LazyLock::new(|| {
@@ -14,7 +14,7 @@ static RESOURCE: LazyLock<Value> = LazyLock::new(|| {
     let texts = json!({"type": "object", "additionalProperties": text});
     let mut metadata =
         json!({"name": text, "generateName": text, "namespace": text, "labels": texts, "annotations": texts});
-    for key in crate::expected::STRIPPED_METADATA {
+    for key in crate::json::metadata::STRIPPED_METADATA {
         metadata[key] = json!({"x-kubernetes-preserve-unknown-fields": true});
     }
     json!({"apiVersion": text, "kind": text, "metadata": {"type": "object", "properties": metadata}})

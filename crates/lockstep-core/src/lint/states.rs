@@ -1,13 +1,13 @@
 //! The states that an object can be in, as far as a contract can tell them apart: for each location that it reads, a few
 //! telling values.
 
+use lockstep_json::location::{Location, Segment};
 use serde_json::{Value, json};
 
 use super::schema::kind_of;
 use super::subject::{Subject, param};
-use crate::location::{Location, Segment};
-use crate::path::{Path, Step};
-use crate::reads::stripped_key;
+use crate::json::metadata::stripped_key;
+use crate::json::path::{Path, Step};
 use crate::spec::Normalize;
 
 /// Items followed under each wildcard.

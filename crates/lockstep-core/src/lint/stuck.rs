@@ -4,16 +4,19 @@
 
 use std::collections::{HashSet, VecDeque};
 
+use lockstep_json::location::Location;
 use serde_json::Value;
 
 use super::states::{Place, Random, Space, paths_of};
 use super::subject::Subject;
 use super::{Check, Finding};
-use crate::location::Location;
-use crate::message::show;
-use crate::path::Path;
+use crate::base::answers::Violation;
+use crate::base::request::Request;
+use crate::base::text::show;
+use crate::chain::admit;
+use crate::contract::Contract;
+use crate::json::path::Path;
 use crate::spec::{ContractSpec, Enforcement};
-use crate::{Contract, Request, Violation, admit};
 
 /// Objects judged for each group of entries that read the same fields.
 const MAX_JUDGEMENTS: usize = 20_000;
@@ -59,7 +62,7 @@ pub fn search(contract: &Contract, sample: &Value, seed: u64) -> Search {
     let Ok(strict) = Contract::compile(contract.name(), spec) else { return Search::default() };
     let mut sample = strict.reads().project(sample);
     if let Some(metadata) = sample.get_mut("metadata").and_then(Value::as_object_mut) {
-        metadata.retain(|key, _| !crate::expected::STRIPPED_METADATA.contains(&key.as_str()));
+        metadata.retain(|key, _| !crate::json::metadata::STRIPPED_METADATA.contains(&key.as_str()));
     }
     let created = admit([&strict], &Request::create(&sample));
     let sample = if created.allowed { created.object } else { sample };

@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use super::{Check, Finding};
+use crate::contract::Contract;
 use crate::expression::{Expression, Input, Outcome, Outline, Reference, Root};
-use crate::path::{Path, Step};
-use crate::rules::{Entry, Source};
+use crate::json::path::{Path, Step};
+use crate::rules::{Entry, Source, reading};
 use crate::spec::FieldSpec;
-use crate::{Contract, reads};
 
 #[derive(Clone, Copy)]
 pub(super) struct Subject<'a> {
@@ -46,7 +46,7 @@ impl Reach {
         };
         let (steps, positions): (Vec<_>, _) = steps.iter().cloned().unzip();
         Some(Self {
-            paths: reads::roots(&Input::new(root), own).iter().map(|root| root.join(&steps)).collect(),
+            paths: reading::roots(&Input::new(root), own).iter().map(|root| root.join(&steps)).collect(),
             is_presence: reference.asks_presence(),
             member,
             positions,

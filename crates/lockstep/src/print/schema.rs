@@ -1,9 +1,6 @@
 //! `lockstep schema`.
 
-use lockstep_core::spec::ContractSpec;
-use lockstep_core::{API_VERSION, KIND};
-use schemars::generate::SchemaSettings;
-use serde_json::json;
+use lockstep_core::spec::manifest_schema;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -18,27 +15,5 @@ Then start a contract with this line:
 pub struct Args {}
 
 pub fn run() -> anyhow::Result<crate::Outcome> {
-    // Draft 7 is the newest that the common YAML editors know in full.
-    let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
-    let mut spec = settings.into_generator().into_root_schema_for::<ContractSpec>();
-    spec.remove("title");
-    let schema = json!({
-        "$schema": spec.remove("$schema"),
-        "title": KIND,
-        "type": "object",
-        "required": ["apiVersion", "kind", "metadata", "spec"],
-        "additionalProperties": false,
-        "properties": {
-            "apiVersion": {"const": API_VERSION},
-            "kind": {"const": KIND},
-            "metadata": {
-                "type": "object",
-                "required": ["name"],
-                "properties": {"name": {"type": "string", "description": "Unique in the cluster."}},
-            },
-            "spec": spec,
-            "status": {"type": "object", "description": "The operator's report."},
-        },
-    });
-    super::print(format!("{schema:#}\n"))
+    super::print(format!("{:#}\n", manifest_schema()))
 }

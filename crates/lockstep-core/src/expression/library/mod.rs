@@ -12,11 +12,10 @@ use cel::common::functions::Function;
 use cel::common::types::{CelBool, DYN_TYPE, Type};
 use cel::common::value::{CowVal, FromVal, Val};
 use cel::{DeclarationError, Env, ExecutionError, extensions};
-
 pub(super) use strings::Pattern;
 
 use super::convert::{EXPORT, export};
-use crate::fault::suggestion;
+use crate::base::fault::suggestion;
 
 type Args<'b, 'v> = Vec<CowVal<'b, 'v>>;
 type Answer<'b, 'v> = Result<CowVal<'b, 'v>, ExecutionError>;

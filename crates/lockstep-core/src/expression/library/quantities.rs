@@ -9,8 +9,8 @@ use cel::common::value::{CowVal, StaticVal, Val};
 use cel::{DeclarationError, Env, ExecutionError};
 
 use super::{Answer, Args, arg, cast, flag, function, method};
-use crate::duration;
-use crate::quantity::Quantity;
+use crate::json::duration;
+use crate::json::quantity::Quantity;
 
 const QUANTITY: Type = Type::new_unspecified_type("kubernetes.Quantity");
 

@@ -9,8 +9,8 @@ use cel::{DeclarationError, Env, ExecutionError};
 use regex::{Regex, RegexBuilder};
 
 use super::{Answer, Args, arg, cast, flag, function, list};
+use crate::base::limits::MAX_PATTERN_BYTES;
 use crate::expression::budget::{BYTES_PER_STEP, charge};
-use crate::limits::MAX_PATTERN_BYTES;
 
 /// The steps for compiling a pattern that is not known until the expression runs.
 const COMPILE_STEPS: usize = 20_000;

@@ -5,10 +5,10 @@ use cel::common::ast::{Expr, operators};
 use cel::common::types::CelString;
 
 use super::Rewriter;
+use crate::base::fault::suggestion;
 use crate::expression::library::ENV;
 use crate::expression::{Input, Mention, Question, Root, Slot, ast};
-use crate::fault::suggestion;
-use crate::path::Path;
+use crate::json::path::Path;
 
 /// One step of a chain: what it is taken from, its key, and whether it is optional.
 fn link(expr: &IdedExpr) -> Option<(&IdedExpr, &str, bool)> {

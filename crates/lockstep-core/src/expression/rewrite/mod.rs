@@ -15,8 +15,8 @@ use serde_json::Value;
 use super::convert::EXPORT;
 use super::library::meters::{COPY, RANGE, READ};
 use super::{Expression, Input, Mention, Plain, Slot, ast};
-use crate::fault::{SyntaxError, position_in};
-use crate::path::Path;
+use crate::base::fault::{SyntaxError, position_in};
+use crate::json::path::Path;
 
 /// The names that an expression may use.
 #[derive(Clone, Copy, Debug)]

@@ -1,0 +1,26 @@
+//! The limits that bound the cost of compiling a contract and of judging an object.
+
+pub use lockstep_json::limits::MAX_JSON_DEPTH;
+
+/// Entries in a contract's `fields`, and again in its `deletion`.
+pub const MAX_ENTRIES: usize = 128;
+/// Items in an entry's `validations`, and again in its `except`.
+pub const MAX_RULES_PER_ENTRY: usize = 32;
+/// Targets of one contract.
+pub const MAX_TARGETS: usize = 32;
+/// Steps in a path.
+pub const MAX_PATH_STEPS: usize = 32;
+/// Bytes in an expression.
+pub const MAX_EXPRESSION_BYTES: usize = 4096;
+/// Levels of nesting in an expression.
+pub const MAX_EXPRESSION_DEPTH: usize = 64;
+/// Evaluation steps for one run of one expression.
+pub const MAX_EXPRESSION_STEPS: u64 = 1_000_000;
+/// Evaluation steps for one pass of a contract over one object.
+pub const MAX_OBJECT_STEPS: u64 = 5_000_000;
+/// Violations that one contract lists for one object. The rest are counted.
+pub const MAX_VIOLATIONS: usize = 1000;
+/// Digits in a quantity, written as a plain decimal.
+pub const MAX_QUANTITY_DIGITS: usize = 256;
+/// Bytes in a compiled regular expression.
+pub const MAX_PATTERN_BYTES: usize = 1 << 20;

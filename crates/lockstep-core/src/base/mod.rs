@@ -1,0 +1,8 @@
+//! The words of the whole crate: limits, faults, requests and answers. Nothing here knows how a verdict is made.
+
+pub mod answers;
+pub mod fault;
+pub mod limits;
+pub mod repeats;
+pub mod request;
+pub mod text;

@@ -1,0 +1,106 @@
+//! A write, as the engine sees it.
+
+use serde_json::Value;
+
+/// The kind of write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Operation {
+    /// A new object.
+    Create,
+    /// A change to a stored object.
+    Update,
+    /// The removal of a stored object.
+    Delete,
+}
+
+impl Operation {
+    /// The name that admission reviews and metrics use, such as `CREATE`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Create => "CREATE",
+            Self::Update => "UPDATE",
+            Self::Delete => "DELETE",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Write<'a> {
+    Create { new: &'a Value },
+    Update { old: &'a Value, new: &'a Value },
+    Delete { old: &'a Value },
+}
+
+/// One write to judge. The objects may be whole, or cut down to [`Contract::reads`](crate::Contract::reads).
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    pub(crate) write: Write<'a>,
+    pub(crate) api_version: Option<&'a str>,
+    pub(crate) user: Option<&'a str>,
+    pub(crate) groups: &'a [&'a str],
+    pub(crate) writes_status: bool,
+}
+
+impl<'a> Request<'a> {
+    fn new(write: Write<'a>) -> Self {
+        Self { write, api_version: None, user: None, groups: &[], writes_status: false }
+    }
+
+    /// A CREATE of `new`.
+    pub fn create(new: &'a Value) -> Self {
+        Self::new(Write::Create { new })
+    }
+
+    /// An UPDATE from the stored `old` to `new`.
+    pub fn update(old: &'a Value, new: &'a Value) -> Self {
+        Self::new(Write::Update { old, new })
+    }
+
+    /// A DELETE of the stored `old`.
+    pub fn delete(old: &'a Value) -> Self {
+        Self::new(Write::Delete { old })
+    }
+
+    /// Sets the API version that the client used (`requestKind`). By default it is the object's own.
+    #[must_use]
+    pub fn through(self, api_version: &'a str) -> Self {
+        Self { api_version: Some(api_version), ..self }
+    }
+
+    /// Sets who makes the request. By default it is nobody, whom no contract exempts.
+    #[must_use]
+    pub fn by(self, user: &'a str, groups: &'a [&'a str]) -> Self {
+        Self { user: Some(user), groups, ..self }
+    }
+
+    /// Makes this an UPDATE through `/status` or a binding. Only a contract with `subresources: [status]` judges it.
+    #[must_use]
+    pub fn to_status(self) -> Self {
+        Self { writes_status: true, ..self }
+    }
+
+    /// The kind of write.
+    pub fn operation(&self) -> Operation {
+        match self.write {
+            Write::Create { .. } => Operation::Create,
+            Write::Update { .. } => Operation::Update,
+            Write::Delete { .. } => Operation::Delete,
+        }
+    }
+
+    /// The object that was sent, or for a DELETE the stored one.
+    pub fn object(&self) -> &'a Value {
+        match self.write {
+            Write::Create { new } | Write::Update { new, .. } => new,
+            Write::Delete { old } => old,
+        }
+    }
+
+    /// The stored object, unless this is a CREATE.
+    pub fn stored(&self) -> Option<&'a Value> {
+        match self.write {
+            Write::Create { .. } => None,
+            Write::Update { old, .. } | Write::Delete { old } => Some(old),
+        }
+    }
+}

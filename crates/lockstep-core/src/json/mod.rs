@@ -1,0 +1,9 @@
+//! Objects as plain JSON: paths into them, patches to them, and the spellings of their values.
+
+pub mod clean;
+pub mod duration;
+pub mod matches;
+pub mod metadata;
+pub mod patch;
+pub mod path;
+pub mod quantity;

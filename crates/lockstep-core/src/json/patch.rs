@@ -1,0 +1,57 @@
+//! Applies writes, and says the result as exact JSON Patch operations.
+
+use std::collections::BTreeSet;
+
+use json_patch::jsonptr::PointerBuf;
+use json_patch::{AddOperation, Patch, PatchOperation, ReplaceOperation};
+use lockstep_json::location::{Location, Segment, lookup};
+use serde_json::Value;
+
+/// A value for a location in the object as written.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Write {
+    pub entry: usize,
+    pub location: Location,
+    pub value: Value,
+}
+
+/// The object with the writes made, outer ones first so that inner ones land in them.
+pub(crate) fn written<'a>(object: &Value, writes: impl IntoIterator<Item = &'a Write>) -> Value {
+    let mut writes: Vec<_> = writes.into_iter().collect();
+    writes.sort_by_key(|write| write.location.0.len());
+    let mut object = object.clone();
+    for write in writes {
+        write.location.put(&mut object, write.value.clone());
+    }
+    object
+}
+
+/// The patch from `before` to `after`, which differ only by these writes. It names nothing else, so it also fits the
+/// whole of an object of which `before` is a projection.
+pub(crate) fn between(before: &Value, after: &Value, writes: &[Write]) -> Patch {
+    let places: BTreeSet<_> = writes.iter().map(|write| topmost_change(before, write)).collect();
+    let mut places = Vec::from_iter(places);
+    places.dedup_by(|inner, outer| inner.starts_with(outer));
+    Patch(places.iter().filter_map(|place| operation(place, lookup(before, place), lookup(after, place)?)).collect())
+}
+
+/// The first map that a write has to create, or else its own location.
+pub(crate) fn topmost_change<'a>(before: &Value, write: &'a Write) -> &'a [Segment] {
+    let segments = &write.location.0;
+    let missing = (1..segments.len()).find(|length| lookup(before, &segments[..*length]).is_none());
+    &segments[..missing.unwrap_or(segments.len())]
+}
+
+fn operation(place: &[Segment], before: Option<&Value>, after: &Value) -> Option<PatchOperation> {
+    let path = PointerBuf::from_tokens(place.iter().map(|segment| match segment {
+        Segment::Key(key) => key.to_string(),
+        Segment::Index(index) => index.to_string(),
+    }));
+    let value = after.clone();
+    match (before, place.last()) {
+        (Some(before), _) if before == after => None,
+        (None, Some(Segment::Key(_))) => Some(PatchOperation::Add(AddOperation { path, value })),
+        // On a list, `add` would insert.
+        _ => Some(PatchOperation::Replace(ReplaceOperation { path, value })),
+    }
+}

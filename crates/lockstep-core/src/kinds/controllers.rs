@@ -1,0 +1,34 @@
+//! What Kubernetes' controllers and Go clients do with objects.
+
+/// Keys whose value is a Go map of strings wherever they appear. A Go client keeps each entry of one as it is.
+pub(crate) const STRING_MAPS: [&str; 4] = ["annotations", "labels", "matchLabels", "nodeSelector"];
+
+/// The controllers share this identity unless kube-controller-manager runs with `--use-service-account-credentials`.
+const CONTROLLER_MANAGER: &str = "system:kube-controller-manager";
+
+/// Whether a DELETE by this user may be the garbage collector's.
+pub fn is_garbage_collector(user: &str) -> bool {
+    ["system:serviceaccount:kube-system:generic-garbage-collector", CONTROLLER_MANAGER].contains(&user)
+}
+
+/// A part of an object that a controller copies from its owner, and by which it later finds the object again.
+struct CopiedPart {
+    group: &'static str,
+    kind: &'static str,
+    keys: &'static [&'static str],
+    /// The controller's identities. Unlike `ownerReferences`, they cannot be forged.
+    users: &'static [&'static str],
+}
+
+const COPIED_PARTS: [CopiedPart; 1] = [CopiedPart {
+    group: "apps",
+    kind: "ReplicaSet",
+    keys: &["spec", "template"],
+    users: &["system:serviceaccount:kube-system:deployment-controller", CONTROLLER_MANAGER],
+}];
+
+/// The keys to the part that must stay as this user wrote it, or the user would create the object again without end.
+pub(crate) fn copied_part(group: &str, kind: &str, user: &str) -> Option<&'static [&'static str]> {
+    let part = COPIED_PARTS.iter().find(|part| (part.group, part.kind) == (group, kind) && part.users.contains(&user));
+    part.map(|part| part.keys)
+}

@@ -1,0 +1,81 @@
+//! What one expression reads of an object.
+
+use lockstep_json::Projection;
+
+use crate::expression::{Expression, Input, Question, Root};
+use crate::json::path::{Path, Step};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Reading {
+    pub path: Path,
+    /// Otherwise only its presence and type are read.
+    pub is_whole: bool,
+}
+
+impl Reading {
+    pub fn whole(path: Path) -> Self {
+        Self { path, is_whole: true }
+    }
+
+    fn shape(path: Path) -> Self {
+        Self { path, is_whole: false }
+    }
+
+    /// Whether the reading can tell what is at `path`, or anything about its parts.
+    pub fn sees(&self, path: &Path) -> bool {
+        path.covers(&self.path) || (self.is_whole && self.path.covers(path))
+    }
+
+    pub fn projection(&self) -> Projection {
+        let end = if self.is_whole { Projection::whole() } else { Projection::shape() };
+        self.path.0.iter().rev().fold(end, |mut inner, step| match step {
+            Step::Key(key) => inner.under(&[key]),
+            Step::Each => inner.under_each(),
+            Step::EachBy(key) | Step::One { key, .. } => {
+                inner.add(&Projection::whole().under(&[key]));
+                inner.under_each()
+            }
+        })
+    }
+}
+
+/// The paths that an input's root can stand for, in an entry at `own`.
+pub(crate) fn roots(input: &Input, own: &Path) -> Vec<Path> {
+    match &input.root {
+        Root::Object => vec![Path::default()],
+        Root::Field(path) => vec![path.clone()],
+        Root::Value | Root::OldValue => vec![own.clone()],
+        Root::Params | Root::Param(_) => Vec::new(),
+        // `[*]` may range over a map, which is then the parent, or over a list, which is not.
+        Root::Parent => {
+            let last_key = own.0.iter().rposition(|step| !step.is_wildcard()).unwrap_or_default();
+            let holders = (last_key..own.0.len()).filter(|length| matches!(own.0[*length], Step::Key(_) | Step::Each));
+            holders.map(|length| Path(own.0[..length].to_vec())).collect()
+        }
+    }
+}
+
+pub(crate) fn of_input(input: &Input, own: &Path) -> Vec<Reading> {
+    let steps = input.steps();
+    let mut readings = Vec::new();
+    for root in roots(input, own) {
+        let end = root.join(&steps);
+        // Whether the chain fails or is merely empty depends on its last step that is not optional.
+        if (1..steps.len()).contains(&input.required_keys()) {
+            readings.push(Reading::shape(root.join(&steps[..input.required_keys()])));
+        }
+        match &input.question {
+            Question::Value => readings.push(Reading::whole(end)),
+            Question::Presence => readings.push(Reading::shape(end)),
+            Question::Holds(key) => {
+                readings.push(Reading::shape(end.join(&[Step::Key(key.clone())])));
+                readings.extend((!steps.is_empty() || input.root != Root::Parent).then(|| Reading::shape(end)));
+            }
+        }
+    }
+    readings
+}
+
+pub(crate) fn of_expression<'a>(expression: &'a Expression, own: &'a Path) -> impl Iterator<Item = Reading> + 'a {
+    expression.mentions().iter().flat_map(move |mention| of_input(&mention.input, own))
+}
