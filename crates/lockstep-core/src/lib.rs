@@ -47,6 +47,7 @@ mod json;
 pub mod kinds;
 pub mod lint;
 mod rules;
+pub mod schema;
 pub mod spec;
 
 pub use base::answers::{Admission, Audit, Explanation, Mutation, Reason, RecordWrite, Rule, Verdict, Violation};

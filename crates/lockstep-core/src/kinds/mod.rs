@@ -2,7 +2,10 @@
 
 #[expect(dead_code)]
 mod controllers;
+pub(crate) mod go_types;
 mod groups;
+#[expect(dead_code)]
+pub(crate) mod plugins;
 
 pub use controllers::is_garbage_collector;
 pub use groups::{is_built_in, is_forbidden, is_namespace};

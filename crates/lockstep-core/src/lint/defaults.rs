@@ -3,9 +3,9 @@
 use lockstep_json::location::Location;
 use serde_json::{Value, json};
 
+use super::finding::{Check, Finding};
 use super::states::{Random, Space, skeleton};
 use super::subject::Subject;
-use super::{Check, Finding};
 use crate::base::answers::Reason;
 use crate::contract::Contract;
 use crate::expected::{self, defaulter};

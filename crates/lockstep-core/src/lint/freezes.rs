@@ -2,17 +2,17 @@
 
 use serde_json::Value;
 
-use super::schema::Node;
+use super::finding::{Check, Finding};
 use super::states::locations;
 use super::subject::{Reach, Subject};
-use super::{Check, Finding};
 use crate::json::metadata::stripped_key;
 use crate::json::path::{Path, Step};
 use crate::rules::{Entry, Timing};
+use crate::schema::Schema;
 use crate::spec::UpdatePolicy;
 
 /// `[*]` also ranges over maps, where it pairs by key. It is taken for a list unless something shows a map.
-pub(super) fn positional(subject: Subject<'_>, schemas: &[Node<'_>], samples: &[&Value]) -> Option<Finding> {
+pub(super) fn positional(subject: Subject<'_>, schemas: &[Schema<'_>], samples: &[&Value]) -> Option<Finding> {
     let entry = subject.entry;
     let is_map = |holder: &Path| {
         let is_known_map =
@@ -20,7 +20,7 @@ pub(super) fn positional(subject: Subject<'_>, schemas: &[Node<'_>], samples: &[
         let in_sample =
             |sample: &&Value| locations(holder, sample).iter().any(|at| at.get(sample).is_some_and(Value::is_object));
         is_known_map
-            || schemas.iter().any(|root| root.follow(holder).is_ok_and(|node| node.kind() == Some("object")))
+            || schemas.iter().any(|root| root.follow(holder).is_ok_and(|node| node.type_name() == Some("object")))
             || samples.iter().any(in_sample)
     };
     let wildcards = (0..entry.path.0.len()).filter(|index| entry.path.0[*index] == Step::Each);

@@ -1,7 +1,8 @@
 //! Two contracts that fight over a path. The laws hold for each alone, and say nothing about a pair.
 
+use super::defaults;
+use super::finding::{Check, Finding, without_repeats};
 use super::subject::Subject;
-use super::{Check, Finding, defaults, without_repeats};
 use crate::contract::Contract;
 use crate::expression::Outcome;
 use crate::rules::form::Form;

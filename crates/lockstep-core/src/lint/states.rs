@@ -4,10 +4,10 @@
 use lockstep_json::location::{Location, Segment};
 use serde_json::{Value, json};
 
-use super::schema::kind_of;
 use super::subject::{Subject, param};
 use crate::json::metadata::stripped_key;
 use crate::json::path::{Path, Step};
+use crate::schema::type_of;
 use crate::spec::Normalize;
 
 /// Items followed under each wildcard.
@@ -179,14 +179,14 @@ impl Space {
 fn candidates(own: Option<&Value>, mentioned: &[Value], nearby: &[Value], holds_others: bool) -> Vec<Option<Value>> {
     let invalid = [json!("invalid"), json!(-1), json!(true), json!(false), json!([]), json!({})];
     let fits = |value: &&Value| match own {
-        Some(own) => kind_of(own) == kind_of(value),
+        Some(own) => type_of(own) == type_of(value),
         None => !holds_others,
     };
     let related = nearby.iter().filter(|value| own.is_some() && !value.is_object() && !value.is_array());
     let known: Vec<_> = mentioned.iter().chain(related).filter(fits).cloned().collect();
     let neighbours = known.iter().filter_map(Value::as_i64).flat_map(|n| [n.saturating_add(1), n.saturating_sub(1)]);
     let is_likely = |value: &&Value| {
-        own.is_some() || value.is_string() || known.iter().any(|known| kind_of(known) == kind_of(value))
+        own.is_some() || value.is_string() || known.iter().any(|known| type_of(known) == type_of(value))
     };
     let invalid = invalid.iter().filter(fits).filter(is_likely).cloned();
     let mut values = vec![own.cloned()];

@@ -7,9 +7,9 @@ use std::collections::{HashSet, VecDeque};
 use lockstep_json::location::Location;
 use serde_json::Value;
 
+use super::finding::{Check, Finding};
 use super::states::{Place, Random, Space, paths_of};
 use super::subject::Subject;
-use super::{Check, Finding};
 use crate::base::answers::Violation;
 use crate::base::request::Request;
 use crate::base::text::show;
@@ -41,6 +41,8 @@ pub struct Search {
 pub struct StuckObject {
     /// What to tell the contract's author.
     pub finding: Finding,
+    /// The contract as the search judged by it: under `Deny`, with no exemption and no `objectSelector`.
+    pub spec: ContractSpec,
     /// The object, cut down to what the contract reads.
     pub stored: Value,
     /// What is wrong with it.
@@ -258,6 +260,7 @@ impl Explorer<'_> {
         let subject = self.group.iter().find(|subject| subject.entry.name == violation.field)?;
         Some(StuckObject {
             finding: subject.finding(Check::StuckObject, "path", message, fix)?,
+            spec: self.contract.spec().clone(),
             stored,
             violation,
             refused,

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Check, Finding};
+use super::finding::{Check, Finding};
 use crate::contract::Contract;
 use crate::expression::{Expression, Input, Outcome, Outline, Reference, Root};
 use crate::json::path::{Path, Step};

@@ -10,7 +10,7 @@ use lockstep_core::Contract;
 use lockstep_core::lint::{self, Finding};
 use serde_json::Value;
 
-use self::report::{Format, Problem, Report};
+use self::report::{Format, LintReport, Problem};
 use crate::Outcome;
 use crate::input::{self, Document, Param};
 
@@ -54,7 +54,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         crds.iter().map(|crd| &crd.value).filter(|crd| crd["kind"] == "CustomResourceDefinition").collect();
     let samples: Vec<_> = samples.iter().map(|sample| &sample.value).collect();
 
-    let mut report = Report::default();
+    let mut report = LintReport::default();
     let mut compiled = Vec::new();
     for document in &documents {
         match input::compile(document) {
@@ -101,14 +101,14 @@ fn is_defined(crds: &[&Value], target: &lockstep_core::spec::Target) -> bool {
     crds.iter().any(|crd| lint::defines(crd, target))
 }
 
-fn search(document: &Document, contract: &Contract, samples: &[&Value], seed: u64, report: &mut Report) {
+fn search(document: &Document, contract: &Contract, samples: &[&Value], seed: u64, report: &mut LintReport) {
     let mut is_cut_short = false;
     for sample in samples.iter().filter(|sample| contract.targets(sample)) {
         let search = lint::search(contract, sample, seed);
         report.states += search.states;
         is_cut_short |= search.is_cut_short;
         if let Some(stuck) = search.stuck {
-            let suite = Some(suite::showing(contract, &stuck));
+            let suite = Some(suite::showing(&stuck));
             return report.problems.push(Problem { suite, ..Problem::finding(document, &stuck.finding) });
         }
     }

@@ -41,7 +41,7 @@ impl Problem {
 }
 
 #[derive(Default)]
-pub struct Report {
+pub struct LintReport {
     pub problems: Vec<Problem>,
     /// What was not checked.
     pub notes: Vec<String>,
@@ -49,7 +49,7 @@ pub struct Report {
     pub states: usize,
 }
 
-impl Report {
+impl LintReport {
     pub fn print(&self, format: Format, contracts: usize) -> Result<()> {
         let mut out = anstream::stdout();
         for Problem { check, contract, diagnostic, suite } in &self.problems {

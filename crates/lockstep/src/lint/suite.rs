@@ -1,8 +1,7 @@
 //! A stuck object, as a suite for `lockstep test`. It passes as long as the object is stuck.
 
 use lockstep_core::lint::StuckObject;
-use lockstep_core::spec::{Enforcement, Exempt};
-use lockstep_core::{API_VERSION, Contract, KIND, Violation};
+use lockstep_core::{API_VERSION, KIND, Violation};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -28,10 +27,7 @@ struct Case {
     expect: Value,
 }
 
-pub fn showing(contract: &Contract, stuck: &StuckObject) -> Suite {
-    // As the search saw it.
-    let mut spec = contract.spec().clone();
-    (spec.enforcement, spec.exempt, spec.object_selector) = (Enforcement::Deny, Exempt::default(), None);
+pub fn showing(stuck: &StuckObject) -> Suite {
     let case = |name, update: Option<Value>, violation: &Violation| {
         let mut expect = json!({"field": violation.field, "reason": violation.reason});
         if update.is_some() {
@@ -50,7 +46,7 @@ pub fn showing(contract: &Contract, stuck: &StuckObject) -> Suite {
     Suite {
         api_version: API_VERSION,
         kind: "FieldContractTest",
-        contract: json!({"apiVersion": API_VERSION, "kind": KIND, "metadata": {"name": contract.name()}, "spec": spec}),
+        contract: json!({"apiVersion": API_VERSION, "kind": KIND, "metadata": {"name": stuck.finding.contract}, "spec": stuck.spec}),
         base: stuck.stored.clone(),
         cases: [broken].into_iter().chain(refused).collect(),
     }

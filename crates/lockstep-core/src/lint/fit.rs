@@ -2,36 +2,27 @@
 
 use serde_json::Value;
 
-use super::schema::{Misfit, Missing, Node, kind_of};
+use super::finding::{Check, Finding};
 use super::subject::{Reach, Subject};
-use super::{Check, Finding};
 use crate::base::fault::nearest;
 use crate::contract::Contract;
 use crate::expression::{Expression, Outcome};
 use crate::json::path::Path;
 use crate::rules::{self, Timing};
+use crate::schema::{Missing, Schema, served_versions, type_of};
 use crate::spec::{Normalize, Target, UpdatePolicy};
 
 const OTHER_VALUE: &str = "write a value that the schema takes";
 
-fn served(crd: &Value) -> impl Iterator<Item = &Value> {
-    crd["spec"]["versions"].as_array().into_iter().flatten().filter(|version| version["served"] != false)
-}
-
-pub(super) fn version<'a>(crd: &'a Value, target: &Target) -> Option<&'a Value> {
-    served(crd).find(|version| version["name"] == target.version())
-}
-
 pub(super) fn check(contract: &Contract, target: &Target, crd: &Value) -> Vec<Finding> {
-    let Some(version) = version(crd, target) else {
+    let Some(root) = Schema::from_crd(crd, &target.api_version, &target.kind) else {
         let index = contract.spec().targets.iter().position(|own| own == target).unwrap_or_default();
-        let names: Vec<_> = served(crd).filter_map(|version| version["name"].as_str()).collect();
+        let names: Vec<_> = served_versions(crd).filter_map(|version| version["name"].as_str()).collect();
         let (place, fix) = (format!("spec.targets[{index}].apiVersion"), format!("use one of: {}", names.join(", ")));
         let message = format!("{} is not served in version {}", target.kind, target.version());
         return vec![Finding::new(contract, Check::UnknownVersion, place, message, fix)];
     };
-    let mut checker =
-        Checker { contract, kind: &target.kind, version, root: Node::root(version), findings: Vec::new() };
+    let mut checker = Checker { contract, kind: &target.kind, root, findings: Vec::new() };
     Subject::all(contract).for_each(|subject| checker.entry(subject));
     for (index, rule) in contract.rules.deletion.iter().enumerate() {
         if let Some(when) = &rule.when {
@@ -44,8 +35,7 @@ pub(super) fn check(contract: &Contract, target: &Target, crd: &Value) -> Vec<Fi
 struct Checker<'a> {
     contract: &'a Contract,
     kind: &'a str,
-    version: &'a Value,
-    root: Node<'a>,
+    root: Schema<'a>,
     findings: Vec<Finding>,
 }
 
@@ -73,7 +63,7 @@ impl<'a> Checker<'a> {
         let above = Path(path.0[..missing.step].to_vec());
         let holder = if above.0.is_empty() { "the top level".to_owned() } else { above.to_string() };
         let Some(key) = &missing.key else {
-            let kind = missing.holder.kind().unwrap_or_default();
+            let kind = missing.holder.type_name().unwrap_or_default();
             let fix = if kind == "array" { "go through its items with [*] or [name=*]" } else { "correct the path" };
             return (
                 format!("in the schema of {}, {holder} is of type {kind}, so {path} leads nowhere", self.kind),
@@ -88,7 +78,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The schema at one of an entry's paths. `written` names what Lockstep would write there.
-    fn follow(&mut self, subject: Subject<'_>, key: &str, path: &Path, written: Option<&str>) -> Option<Node<'a>> {
+    fn follow(&mut self, subject: Subject<'_>, key: &str, path: &Path, written: Option<&str>) -> Option<Schema<'a>> {
         let missing = match self.root.follow(path) {
             Ok(node) => return Some(node),
             Err(missing) => missing,
@@ -110,7 +100,7 @@ impl<'a> Checker<'a> {
         for reach in
             expression.outline().references.iter().filter_map(|reference| Reach::of(self.contract, own, reference))
         {
-            let is_map = |path: &Path| self.root.follow(path).is_ok_and(|node| node.kind() == Some("object"));
+            let is_map = |path: &Path| self.root.follow(path).is_ok_and(|node| node.type_name() == Some("object"));
             let reach = reach.as_key().filter(|_| reach.paths.iter().all(is_map)).unwrap_or(reach);
             let mut failures = reach.paths.iter().map(|path| Some((path, self.root.follow(path).err()?)));
             // A step of an entry's own path is reported there.
@@ -125,46 +115,42 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn value(&mut self, subject: Subject<'_>, node: Node<'_>) {
+    fn value(&mut self, subject: Subject<'_>, node: Schema<'_>) {
         let path = &subject.entry.path;
-        let fix = if node.kind() == Some("string") { "put it in quotes, or in CEL use string()" } else { OTHER_VALUE };
+        let fix =
+            if node.type_name() == Some("string") { "put it in quotes, or in CEL use string()" } else { OTHER_VALUE };
         let of_type = |kind: &str| {
-            let wanted = node.kind().filter(|_| !node.takes(kind))?;
-            Some(Misfit::Wrong(<_>::default(), format!("the value is of type {kind}, and the schema wants {wanted}")))
+            let wanted = node.type_name().filter(|_| !node.takes(kind))?;
+            Some(format!("{path}: the value is of type {kind}, and the schema wants {wanted}"))
         };
         for outcome in subject.outcomes() {
-            let misfit = match &outcome {
-                Outcome::Literal(value) => node.misfit(value),
-                Outcome::Like(value) => of_type(kind_of(value)),
+            let problem = match &outcome {
+                Outcome::Literal(value) => {
+                    let mut value = value.clone();
+                    let (pruned, _) = node.decode_part(&mut value);
+                    if let Some(at) = pruned.first() {
+                        let message = format!(
+                            "the schema of {} has no {at} in {path}, so it would be pruned from the default",
+                            self.kind
+                        );
+                        let fix = "correct the name, or add the field to the CRD";
+                        self.findings.extend(subject.finding(Check::Pruned, subject.value_key(), message, fix));
+                    }
+                    node.validate(&value).first().map(|mismatch| format!("{path}: {mismatch}"))
+                }
+                Outcome::Like(value) => of_type(type_of(value)),
                 Outcome::Reference(reference) => Reach::of(self.contract, path, reference)
                     .and_then(|reach| self.normalized_kind(reach.paths.first()?))
                     .and_then(of_type),
             };
-            self.findings.extend(match misfit {
-                Some(Misfit::Wrong(at, problem)) => {
-                    let inside = if at.0.is_empty() { String::new() } else { format!(" (at {at})") };
-                    let is_text = matches!(outcome, Outcome::Literal(Value::String(_)));
-                    let fix = if is_text { OTHER_VALUE } else { fix };
-                    subject.finding(Check::WrongType, subject.value_key(), format!("{path}{inside}: {problem}"), fix)
-                }
-                Some(Misfit::Pruned(at)) => {
-                    let message = format!(
-                        "the schema of {} has no {at} in {path}, so it would be pruned from the default",
-                        self.kind
-                    );
-                    subject.finding(
-                        Check::Pruned,
-                        subject.value_key(),
-                        message,
-                        "correct the name, or add the field to the CRD",
-                    )
-                }
-                None => None,
-            });
+            let fix = if matches!(outcome, Outcome::Literal(Value::String(_))) { OTHER_VALUE } else { fix };
+            self.findings.extend(
+                problem.and_then(|problem| subject.finding(Check::WrongType, subject.value_key(), problem, fix)),
+            );
         }
-        let implied = subject.spec().absent_means.as_ref().map(kind_of).and_then(of_type);
-        if let (Some(Misfit::Wrong(_, problem)), None) = (implied, subject.entry.normalize) {
-            self.findings.extend(subject.finding(Check::WrongType, "absentMeans", format!("{path}: {problem}"), fix));
+        let implied = subject.spec().absent_means.as_ref().map(type_of).and_then(of_type);
+        if let (Some(problem), None) = (implied, subject.entry.normalize) {
+            self.findings.extend(subject.finding(Check::WrongType, "absentMeans", problem, fix));
         }
     }
 
@@ -172,19 +158,19 @@ impl<'a> Checker<'a> {
     fn normalized_kind(&self, path: &Path) -> Option<&'a str> {
         let makes_text = |subject: Subject<'_>| subject.entry.normalize.is_some_and(|form| form != Normalize::Set);
         let is_text = Subject::all(self.contract).any(|subject| subject.entry.path.meets(path) && makes_text(subject));
-        if is_text { Some("string") } else { self.root.follow(path).ok()?.kind() }
+        if is_text { Some("string") } else { self.root.follow(path).ok()?.type_name() }
     }
 
-    fn record(&mut self, subject: Subject<'_>, field: Option<Node<'_>>) {
+    fn record(&mut self, subject: Subject<'_>, field: Option<Schema<'_>>) {
         let Some(record) = &subject.entry.record else { return };
-        if !self.version["subresources"]["status"].is_object() {
+        if !self.root.has_status() {
             let message = format!("{} has no status subresource, so its record cannot be kept", self.kind);
             let fix = "add `subresources: {status: {}}` to this version of the CRD";
             self.findings.extend(subject.finding(Check::NoStatusSubresource, "record", message, fix));
         }
         if let Some(node) = self.follow(subject, "record.path", &record.path, Some("record"))
             && let Some(kind) = field.and_then(|_| self.normalized_kind(&subject.entry.path))
-            && let Some(wanted) = node.kind().filter(|_| !record.read_only && !node.takes(kind))
+            && let Some(wanted) = node.type_name().filter(|_| !record.read_only && !node.takes(kind))
         {
             let message =
                 format!("the normalized value is of type {kind}, and the schema wants {wanted} in {}", record.path);
@@ -198,7 +184,7 @@ impl<'a> Checker<'a> {
     }
 
     fn scale(&mut self, subject: Subject<'_>) {
-        let Some(replicas) = self.version["subresources"]["scale"]["specReplicasPath"].as_str() else { return };
+        let Some(replicas) = self.root.replicas_path else { return };
         let replicas = Path::of_keys(replicas.trim_start_matches('.').split('.'));
         let entry = subject.entry;
         let is_excepted = entry.except.iter().any(|except| entry.path.join(&except.0).covers(&replicas));
