@@ -1,14 +1,13 @@
 //! Stands in for a Service: one address, whose connections go to the ready replicas in turn.
 
-use std::io;
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
+use std::{io, thread};
 
 use anyhow::Result;
 
-use crate::http_get;
+use crate::net::http_get;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Endpoint {

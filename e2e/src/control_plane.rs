@@ -10,13 +10,17 @@ use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::{Authority, Kubectl, Process, Scratch, free_address, http_get, tool};
+use crate::kubectl::Kubectl;
+use crate::locate::tool;
+use crate::net::{free_address, http_get};
+use crate::pki::Authority;
+use crate::process::{Process, Scratch};
 
 /// What a [`ControlPlane`] has beyond the API server.
 #[derive(Default)]
 #[must_use]
 pub struct ControlPlaneBuilder {
-    controller_manager: bool,
+    controllers: Vec<&'static str>,
     audit_log: bool,
     durable: bool,
     api_server_args: Vec<String>,
@@ -35,10 +39,17 @@ pub struct ControlPlane {
 }
 
 impl ControlPlaneBuilder {
-    /// Runs the controllers for namespace deletion, garbage collection and role aggregation.
+    /// Runs the controllers for namespace deletion, garbage collection and role aggregation. Each has its own service
+    /// account, as in a cluster that kubeadm made.
     pub fn controller_manager(mut self) -> Self {
-        self.controller_manager = true;
+        self.controllers.extend(["namespace", "garbagecollector", "clusterrole-aggregation"]);
         self
+    }
+
+    /// [`Self::controller_manager`], with the controllers of workloads too. Their pods stay `Pending`.
+    pub fn workload_controllers(mut self) -> Self {
+        self.controllers.extend(["deployment", "replicaset", "statefulset", "job"]);
+        self.controller_manager()
     }
 
     /// Records every request's metadata, for [`ControlPlane::audit_events`].
@@ -77,8 +88,8 @@ impl ControlPlaneBuilder {
             scratch,
         };
         plane.start_api_server()?;
-        if self.controller_manager {
-            plane.start_controller_manager()?;
+        if !self.controllers.is_empty() {
+            plane.start_controller_manager(&self.controllers)?;
         }
         Ok(plane)
     }
@@ -205,10 +216,11 @@ impl ControlPlane {
         Ok(())
     }
 
-    fn start_controller_manager(&mut self) -> Result<()> {
+    fn start_controller_manager(&mut self, controllers: &[&str]) -> Result<()> {
         let mut command = Command::new(tool("kube-controller-manager")?);
-        command.arg("--kubeconfig").arg(self.kubeconfig()).args([
-            "--controllers=namespace,garbagecollector,clusterrole-aggregation",
+        command.arg("--kubeconfig").arg(self.kubeconfig_for("system:kube-controller-manager", None)?).args([
+            &format!("--controllers={}", controllers.join(",")),
+            "--use-service-account-credentials",
             "--leader-elect=false",
             "--secure-port=0",
         ]);

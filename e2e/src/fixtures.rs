@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::repository;
+use crate::locate::repository;
 
 /// The file of a CRD in `e2e/fixtures/crds`: `widget` (free-form, with a status subresource), `fleet` (two versions),
 /// or a stand-in for a catalogue kind: `mpijob`, `leaderworkerset`, `inferenceservice`, `llminferenceserviceconfig`

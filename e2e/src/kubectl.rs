@@ -8,7 +8,10 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::{Answer, Scratch, eventually, repository, tool};
+use crate::answer::Answer;
+use crate::locate::{repository, tool};
+use crate::process::Scratch;
+use crate::wait::eventually;
 
 /// Runs kubectl in the repository's root, so that a command may name `config/...`. A manifest is anything that prints
 /// as YAML or JSON, and an object is named as kubectl names it: `widget/w`.

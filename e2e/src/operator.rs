@@ -8,13 +8,17 @@ use std::process::{Command, ExitStatus};
 use anyhow::{Context, Result};
 
 use crate::balancer::{Balancer, Endpoint};
-use crate::process::tail;
-use crate::{ControlPlane, Metrics, Process, Scratch, free_address, http_get, lockstep_binary, repository};
+use crate::control_plane::ControlPlane;
+use crate::locate::{lockstep_binary, repository};
+use crate::metrics::Metrics;
+use crate::net::{free_address, http_get};
+use crate::process::{Process, Scratch, tail};
 
 /// How to run an [`Operator`].
 #[must_use]
 pub struct OperatorBuilder<'a> {
     plane: &'a ControlPlane,
+    binary: Option<PathBuf>,
     kubeconfig: PathBuf,
     replicas: usize,
     args: Vec<String>,
@@ -45,6 +49,12 @@ impl OperatorBuilder<'_> {
         self
     }
 
+    /// Runs another program than the binary under test, such as a released one.
+    pub fn binary(mut self, path: &Path) -> Self {
+        self.binary = Some(path.to_owned());
+        self
+    }
+
     /// Runs as another user than the administrator.
     pub fn kubeconfig(mut self, path: &Path) -> Self {
         path.clone_into(&mut self.kubeconfig);
@@ -59,7 +69,7 @@ impl OperatorBuilder<'_> {
 
     /// Installs `config/crd`, starts the replicas together, and waits until all are ready.
     pub fn start(self) -> Result<Operator> {
-        let binary = lockstep_binary()?;
+        let binary = self.binary.map_or_else(lockstep_binary, Ok)?;
         self.plane.kubectl().install_crds(&repository("config/crd"))?;
         let scratch = Scratch::new()?;
         let endpoints = (0..self.replicas).map(|_| Ok(Endpoint { webhook: free_address()?, admin: free_address()? }));
@@ -96,7 +106,13 @@ impl Operator {
 
     /// For anything but what [`Operator::start`] gives.
     pub fn builder(plane: &ControlPlane) -> OperatorBuilder<'_> {
-        OperatorBuilder { plane, kubeconfig: plane.kubeconfig().to_owned(), replicas: 1, args: Vec::new() }
+        OperatorBuilder {
+            plane,
+            binary: None,
+            kubeconfig: plane.kubeconfig().to_owned(),
+            replicas: 1,
+            args: Vec::new(),
+        }
     }
 
     /// The metrics of every running replica.

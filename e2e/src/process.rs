@@ -9,7 +9,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::eventually;
+use crate::wait::eventually;
 
 /// A shell that cleans up if its pipe closes before it is dismissed. The kernel closes the pipe however this program
 /// ends, which also covers what no destructor does: signals, `exit` and statics.

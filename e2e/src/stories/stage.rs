@@ -7,7 +7,10 @@ use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 
-use crate::{Answer, Kubectl, Metrics, repository};
+use crate::answer::Answer;
+use crate::kubectl::Kubectl;
+use crate::locate::repository;
+use crate::metrics::Metrics;
 
 /// The cluster on which stories play.
 pub struct Stage<'a> {
