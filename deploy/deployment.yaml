@@ -42,8 +42,9 @@ spec:
         image: lockstep
         args:
         - run
-        - --listen=0.0.0.0:9443
-        - --admin-listen=0.0.0.0:8080
+        # Every address of either family.
+        - --listen=[::]:9443
+        - --admin-listen=[::]:8080
         - --log-format=json
         - --shutdown-delay=5
         env:

@@ -1,3 +1,4 @@
+# Neither Service names an IP family, so each gets the cluster's first, which is the one that the API server dials.
 apiVersion: v1
 kind: Service
 metadata:

@@ -474,6 +474,11 @@ spec:
               targetKinds:
                 description: The kinds in `spec.targets`, joined by commas, for `kubectl get`.
                 type: string
+              totalViolations:
+                description: How many violations the objects have in all, counting each item of a list that breaks a rule.
+                format: int64
+                nullable: true
+                type: integer
               violating:
                 description: How many of them break it.
                 format: int64

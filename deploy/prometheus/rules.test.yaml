@@ -39,6 +39,45 @@ tests:
         summary: A FieldContract is not in force.
         description: broken has not been Ready for 10 minutes. `kubectl describe fieldcontract broken` gives the reason.
 
+- name: a contract that stays degraded alerts once and until it is mended, and a quickly mended one does not
+  interval: 1m
+  input_series:
+  - {series: 'lockstep_contract_degraded{contract="typo",pod="a"}', values: 1x9 0x5}
+  - {series: 'lockstep_contract_degraded{contract="typo",pod="b"}', values: 1x9 0x5}
+  - {series: 'lockstep_contract_degraded{contract="mended",pod="a"}', values: 1x3 0x11}
+  alert_rule_test:
+  - {eval_time: 4m, alertname: LockstepContractDegraded}
+  - eval_time: 6m
+    alertname: LockstepContractDegraded
+    exp_alerts:
+    - exp_labels: {severity: warning, contract: typo}
+      exp_annotations:
+        summary: A FieldContract is in force only in part, or in an earlier generation.
+        description: >-
+          `kubectl describe fieldcontract typo` gives the reason, and its status.enforcedGeneration is what is in force.
+  - {eval_time: 11m, alertname: LockstepContractDegraded}
+
+# The collector's attempts are 17 minutes apart, and go to either replica.
+- name: a collector that stays blocked alerts until it gets through, and one that soon does never alerts
+  interval: 1m
+  input_series:
+  - {series: 'lockstep_garbage_collector_refusals_total{contract="stuck",pod="a"}', values: 0 1x33 2x60}
+  - {series: 'lockstep_garbage_collector_refusals_total{contract="stuck",pod="b"}', values: 0x17 1x33 2x43}
+  - {series: 'lockstep_garbage_collector_refusals_total{contract="freed",pod="a"}', values: 0 12 14 15x92}
+  alert_rule_test:
+  - {eval_time: 29m, alertname: LockstepGarbageCollectionBlocked}
+  - eval_time: 32m
+    alertname: LockstepGarbageCollectionBlocked
+    exp_alerts: &stuck
+    - exp_labels: {severity: warning, contract: stuck}
+      exp_annotations:
+        summary: A deletion rule keeps refusing the garbage collector.
+        description: >-
+          An object stays although its owner was deleted.
+          The Events in `kubectl describe fieldcontract stuck` name it, and the ways out.
+  - {eval_time: 68m, alertname: LockstepGarbageCollectionBlocked, exp_alerts: *stuck}
+  - {eval_time: 75m, alertname: LockstepGarbageCollectionBlocked}
+
 - name: a jump in refusals alerts, with or without a history; a steady rate, a trickle, a burst or a restart does not
   interval: 1m
   input_series:

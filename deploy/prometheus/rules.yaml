@@ -32,6 +32,30 @@ spec:
           {{ $labels.contract }} has not been Ready for 10 minutes.
           `kubectl describe fieldcontract {{ $labels.contract }}` gives the reason.
 
+    # It comes before LockstepContractNotReady, because writes are judged by other rules than the contract now has.
+    - alert: LockstepContractDegraded
+      expr: max by (contract) (lockstep_contract_degraded) == 1
+      for: 5m
+      labels:
+        severity: warning
+      annotations:
+        summary: A FieldContract is in force only in part, or in an earlier generation.
+        description: >-
+          `kubectl describe fieldcontract {{ $labels.contract }}` gives the reason,
+          and its status.enforcedGeneration is what is in force.
+
+    # The collector tries again at least every 17 minutes, so only an object that stays blocked outlasts the window.
+    - alert: LockstepGarbageCollectionBlocked
+      expr: sum by (contract) (increase(lockstep_garbage_collector_refusals_total[20m])) > 0
+      for: 30m
+      labels:
+        severity: warning
+      annotations:
+        summary: A deletion rule keeps refusing the garbage collector.
+        description: >-
+          An object stays although its owner was deleted.
+          The Events in `kubectl describe fieldcontract {{ $labels.contract }}` name it, and the ways out.
+
     # More than one refusal in ten seconds, and more than three times the rate of the hour before.
     - alert: LockstepRejectionSpike
       expr: |-

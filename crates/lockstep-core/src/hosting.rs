@@ -108,6 +108,23 @@ pub enum Lookup {
     Unavailable(String),
 }
 
+/// A DELETE by the garbage collector that a deletion rule refused.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RefusedCollection {
+    /// The contract's name.
+    pub contract: String,
+    /// The name of the first rule that refused.
+    pub rule: String,
+    /// The object's kind.
+    pub kind: String,
+    /// The object's namespace; empty if it has none.
+    pub namespace: String,
+    /// The object's name.
+    pub name: String,
+    /// The identity that the collector runs under.
+    pub user: String,
+}
+
 /// What a webhook server needs to know of the cluster.
 pub trait Cluster: Send + Sync + 'static {
     /// Finds a contract, fetching it if the local copy is missing or older.
@@ -121,6 +138,9 @@ pub trait Cluster: Send + Sync + 'static {
 
     /// Whether a namespace can be read and is not terminating. If not, a DELETE in it is admitted.
     fn namespace_is_live(&self, name: &str) -> impl Future<Output = bool> + Send;
+
+    /// Told of each refusal that the garbage collector gets, since nobody reads its answers. It must not block.
+    fn collector_refused(&self, _refusal: RefusedCollection) {}
 
     /// Warnings to show to whoever applies a contract that compiles.
     fn advise(&self, _contract: &Contract) -> impl Future<Output = Vec<String>> + Send {

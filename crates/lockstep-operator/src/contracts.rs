@@ -139,6 +139,7 @@ pub async fn maintain(
     let load = |raw: &Raw, before: Option<&Arc<Stored>>| {
         let stored = Stored::read(raw, before.map(Arc::as_ref), metrics);
         metrics.set_contract(&stored.name, stored.is_ready(), stored.status.violating.unwrap_or_default());
+        metrics.set_degraded(&stored.name, false);
         if before.is_none_or(|before| before.compiled != stored.compiled) {
             announce(&stored, observer);
         }

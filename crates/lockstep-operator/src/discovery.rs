@@ -27,6 +27,8 @@ pub struct Served {
     pub resource: ApiResource,
     pub namespaced: bool,
     pub has_status: bool,
+    /// Whether it has the verbs `list` and `watch`.
+    pub watchable: bool,
 }
 
 impl Served {
@@ -54,6 +56,7 @@ pub async fn kinds_of(client: &Client, api_version: &str) -> Result<Vec<Served>,
             &resource.name,
         ),
         namespaced: resource.namespaced,
+        watchable: ["list", "watch"].iter().all(|wanted| resource.verbs.iter().any(|verb| verb == wanted)),
         has_status: resources.iter().any(|other| other.name.strip_suffix("/status") == Some(&resource.name)),
     });
     Ok(served.collect())

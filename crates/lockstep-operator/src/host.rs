@@ -7,15 +7,15 @@ use std::time::{Duration, Instant};
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{Api, Client, Resource};
 use lockstep_core::Contract;
-use lockstep_core::hosting::{Cluster, ContractObserver, Lookup, Revision};
+use lockstep_core::hosting::{Cluster, ContractObserver, Lookup, RefusedCollection, Revision};
 use rustls::server::ResolvesServerCert;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, mpsc};
 
 use crate::client::call_within;
 use crate::client::mirror::View;
 use crate::contracts::{self, Stored};
-use crate::lint;
 use crate::trust::Serving;
+use crate::{background, lint};
 
 /// A review waits for these calls, and the API server waits only so long for the review.
 const DEADLINE: Duration = Duration::from_secs(3);
@@ -28,6 +28,7 @@ pub struct Host {
     contracts: View<Arc<Stored>>,
     serving: Arc<Serving>,
     observer: Arc<dyn ContractObserver>,
+    refusals: mpsc::Sender<RefusedCollection>,
     /// Locked during a fetch, so that a burst of reviews causes one.
     fetched: Mutex<HashMap<String, Fetched>>,
 }
@@ -45,8 +46,9 @@ impl Host {
         contracts: View<Arc<Stored>>,
         serving: Arc<Serving>,
         observer: Arc<dyn ContractObserver>,
+        refusals: mpsc::Sender<RefusedCollection>,
     ) -> Self {
-        Self { client, contracts, serving, observer, fetched: Mutex::default() }
+        Self { client, contracts, serving, observer, refusals, fetched: Mutex::default() }
     }
 
     /// The certificate to serve. It changes as it is renewed.
@@ -92,7 +94,10 @@ impl Host {
         let (generation, lookup) = match call_within(DEADLINE, contracts::api(&self.client).get(revision.name)).await {
             Ok(raw) if raw.uid() == revision.uid => (
                 raw.meta().generation.unwrap_or_default(),
-                contracts::compile(&raw).map_or(Lookup::Gone, Lookup::Found),
+                background::compute(move || contracts::compile(&raw).ok())
+                    .await
+                    .flatten()
+                    .map_or(Lookup::Gone, Lookup::Found),
             ),
             Err(error) if error.code() != Some(404) => return Lookup::Unavailable(error.to_string()),
             // A uid never comes back.
@@ -125,6 +130,11 @@ impl Cluster for Host {
         let namespaces = Api::<Namespace>::all(self.client.clone());
         let namespace = Box::pin(call_within(DEADLINE, namespaces.get_metadata(name))).await;
         namespace.is_ok_and(|namespace| namespace.metadata.deletion_timestamp.is_none())
+    }
+
+    fn collector_refused(&self, refusal: RefusedCollection) {
+        // If there is no room, the collector's next attempt will do.
+        let _ = self.refusals.try_send(refusal);
     }
 
     async fn advise(&self, contract: &Contract) -> Vec<String> {
@@ -175,7 +185,16 @@ mod tests {
         let raw = serde_json::from_str(&manifest(1, "spec.old").to_string()).unwrap();
         let stored = Stored::read(&raw, None, &Metrics::register(&prometheus::Registry::new()).unwrap());
         let contracts = Contracts::new(Some([("c".to_owned(), Arc::new(stored))].into()));
-        (Host::new(Client::new(server, "default"), contracts.subscribe(), Arc::default(), Arc::new(Nobody)), calls)
+        (
+            Host::new(
+                Client::new(server, "default"),
+                contracts.subscribe(),
+                Arc::default(),
+                Arc::new(Nobody),
+                mpsc::channel(1).0,
+            ),
+            calls,
+        )
     }
 
     async fn find(host: &Host, name: &str, uid: &str, generation: i64) -> String {

@@ -3,9 +3,11 @@
 //! Every replica loads the contracts and the serving certificate, and offers them to a webhook server through
 //! [`Host`]. The replica that holds the Lease also does all the writing.
 
+mod background;
 mod bugs;
 mod certs;
 mod client;
+mod collector;
 mod condition;
 mod context;
 mod contracts;
@@ -25,5 +27,6 @@ mod trust;
 pub use certs::CertificateError;
 pub use endpoint::{InvalidUrl, WebhookUrl};
 pub use host::Host;
+pub use lease::LeaseThread;
 pub use operator::{Operator, Settings, StartError};
 pub use resource::{ContractStatus, FieldContract, FieldContractSpec, ReportedViolation, crd};

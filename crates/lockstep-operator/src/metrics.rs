@@ -42,7 +42,9 @@ pub struct Metrics {
     /// A vector, so that there is no sample before there is a certificate.
     certificate_expiry: IntGaugeVec,
     contract_ready: IntGaugeVec,
+    contract_degraded: IntGaugeVec,
     violating_objects: IntGaugeVec,
+    collector_refusals: IntCounterVec,
     evaluations: IntCounterVec,
     record_writes: IntCounterVec,
     reconciles: IntCounterVec,
@@ -67,6 +69,16 @@ impl Metrics {
             contract_ready: gauges(
                 "lockstep_contract_ready",
                 "1 if the contract's status says Ready for its current generation, else 0.",
+                &["contract"],
+            )?,
+            contract_degraded: gauges(
+                "lockstep_contract_degraded",
+                "1 if the contract is not Ready but its webhooks still enforce what they can, else 0.",
+                &["contract"],
+            )?,
+            collector_refusals: counters(
+                "lockstep_garbage_collector_refusals_total",
+                "Deletes by the garbage collector that a deletion rule refused.",
                 &["contract"],
             )?,
             violating_objects: gauges(
@@ -106,6 +118,14 @@ impl Metrics {
         self.reconciles.with_label_values(&reconciler.label()).inc();
     }
 
+    /// Counts a pass, and gives the span to run it in.
+    pub fn pass(&self, reconciler: Reconciler) -> tracing::Span {
+        let [name] = reconciler.label();
+        let passes = self.reconciles.with_label_values(&[name]);
+        passes.inc();
+        tracing::info_span!("reconcile", reconciler = name, pass = passes.get())
+    }
+
     pub fn failed(&self, reconciler: Reconciler) {
         self.reconcile_errors.with_label_values(&reconciler.label()).inc();
     }
@@ -119,7 +139,16 @@ impl Metrics {
         self.violating_objects.with_label_values(&[name]).set(violating);
     }
 
+    pub fn set_degraded(&self, name: &str, degraded: bool) {
+        self.contract_degraded.with_label_values(&[name]).set(degraded.into());
+    }
+
+    pub fn collector_refused(&self, contract: &str) {
+        self.collector_refusals.with_label_values(&[contract]).inc();
+    }
+
     pub fn counters_for(&self, name: &str) -> ContractCounters {
+        self.collector_refusals.with_label_values(&[name]);
         let [records_written, record_conflicts, record_failures] =
             RECORD_RESULTS.map(|result| self.record_writes.with_label_values(&[name, result]));
         let evaluations = self.evaluations.with_label_values(&[name]);
@@ -129,6 +158,8 @@ impl Metrics {
     pub fn remove_contract(&self, name: &str) {
         // An error says only that the series was never made.
         let _ = self.contract_ready.remove_label_values(&[name]);
+        let _ = self.contract_degraded.remove_label_values(&[name]);
+        let _ = self.collector_refusals.remove_label_values(&[name]);
         let _ = self.violating_objects.remove_label_values(&[name]);
         let _ = self.evaluations.remove_label_values(&[name]);
         for result in RECORD_RESULTS {

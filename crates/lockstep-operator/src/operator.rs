@@ -9,11 +9,12 @@ use prometheus::Registry;
 use tokio_util::sync::CancellationToken;
 
 use crate::certs::{self, CertificateError};
+use crate::collector::CollectorRefusals;
 use crate::context::Context;
 use crate::contracts::{self, Contracts};
 use crate::endpoint::{Endpoint, WebhookUrl};
 use crate::host::Host;
-use crate::lease::Election;
+use crate::lease::{self, LeaseThread};
 use crate::metrics::Metrics;
 use crate::reconcile;
 use crate::trust::Trust;
@@ -48,6 +49,7 @@ pub struct Operator {
     context: Arc<Context>,
     certificates: certs::Source,
     observer: Arc<dyn ContractObserver>,
+    refusals: CollectorRefusals,
     host: Arc<Host>,
 }
 
@@ -68,13 +70,15 @@ impl Operator {
             trust: Trust::default(),
         });
         let certificates = certs::Source::open(settings.cert_dir, &context)?;
+        let refusals = CollectorRefusals::new();
         let host = Host::new(
             context.client.clone(),
             context.contracts.subscribe(),
             context.trust.serving.clone(),
             observer.clone(),
+            refusals.sender.clone(),
         );
-        Ok(Self { context, certificates, observer, host: Arc::new(host) })
+        Ok(Self { context, certificates, observer, refusals, host: Arc::new(host) })
     }
 
     /// What a webhook server needs.
@@ -87,21 +91,20 @@ impl Operator {
         let Context { client, contracts, metrics, .. } = &*self.context;
         tokio::select! {
             never = contracts::maintain(contracts, client, metrics, &*self.observer) => never,
+            never = self.refusals.announce(&self.context) => never,
             never = self.certificates.maintain(&self.context) => never,
         }
     }
 
     /// Stands for election and does the writing while elected. On `stop` it releases the Lease and returns.
     /// [`follow`](Self::follow) must run beside it.
-    pub async fn lead(&self, stop: CancellationToken) {
+    pub async fn lead(&self, thread: LeaseThread, stop: CancellationToken) {
         let work = || async {
             tokio::select! {
                 never = reconcile::lead(&self.context) => never,
                 never = self.certificates.renew(&self.context) => never,
             }
         };
-        let mut election = Election::new(&self.context);
-        stop.run_until_cancelled(Box::pin(election.run(work))).await;
-        election.release().await;
+        lease::while_leading(&self.context, thread, stop, work).await;
     }
 }

@@ -51,6 +51,9 @@ pub struct ContractStatus {
     /// How many of them break it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub violating: Option<i64>,
+    /// How many violations the objects have in all, counting each item of a list that breaks a rule.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub total_violations: Option<i64>,
     /// The first 20 violations, in order of target, namespace and name. They never quote a value.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub violations: Vec<ReportedViolation>,

@@ -109,7 +109,7 @@ fn the_metrics_pass_promtool_and_are_the_ones_that_the_manual_and_the_alerts_nam
 
     let served: BTreeSet<_> = page.lines().filter_map(|line| line.strip_prefix("# TYPE ")?.split(' ').next()).collect();
     let manual = fs::read_to_string(repository("docs/metrics.md"))?;
-    let rows = manual.lines().filter(|line| line.starts_with("| `lockstep_"));
+    let rows = manual.lines().filter(|line| line.starts_with("| `lockstep_") || line.starts_with("| `process_"));
     assert_eq!(rows.filter_map(|row| row.split('`').nth(1)).collect::<BTreeSet<_>>(), served);
     let rules = alert_rules()?;
     for name in rules.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| word.starts_with("lockstep_")) {

@@ -4,6 +4,7 @@ mod availability;
 mod certificates;
 mod contracts;
 mod lint;
+mod network;
 mod permission;
 mod records;
 mod registration;

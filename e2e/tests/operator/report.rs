@@ -5,7 +5,7 @@ use lockstep_e2e::fixtures::{self, merged};
 use lockstep_e2e::{Metrics, eventually, free_address};
 use serde_json::json;
 
-use crate::support::{Subject, TOO_BIG, shared, small};
+use crate::support::{Subject, TOO_BIG, recorded, shared, small};
 
 #[test]
 fn the_report_follows_the_objects_and_lists_the_first_twenty_violations() -> Result<()> {
@@ -90,11 +90,23 @@ fn built_in_and_cluster_scoped_kinds_are_reported_too() -> Result<()> {
 #[test]
 fn an_object_too_deep_to_read_is_reported_and_hides_no_other() -> Result<()> {
     let subject = Subject::new("Deep")?;
-    subject.create("abyss", json!({"size": (0..200).fold(json!(1), |inner, _| json!([inner]))}))?;
+    let nested = |name, depth, labels| {
+        let object = merged(subject.object(name, json!({"size": "HERE"})), json!({"metadata": {"labels": labels}}));
+        object.to_string().replace(r#""HERE""#, &format!("{}1{}", "[".repeat(depth), "]".repeat(depth)))
+    };
+    subject.kubectl.create(nested("listed", 130, json!({}))).ok()?;
+    subject.kubectl.create(nested("unselected", 130, json!({"skip": "yes"}))).ok()?;
     subject.create("plain", json!({"size": 1}))?;
-    subject.guard(small())?;
+    let selector = json!({"matchExpressions": [{"key": "skip", "operator": "DoesNotExist"}]});
+    subject.guard(merged(small(), json!({"enforcement": "Audit", "objectSelector": selector})))?;
     assert_eq!(subject.wait_for_counts(2, 1)?["violations"][0]["reason"], "EvaluationError");
-    Ok(())
+
+    subject.kubectl.create(nested("watched", 1000, json!({}))).ok()?;
+    subject.kubectl.patch(&subject.at("plain"), json!({"spec": {"size": 99}})).ok()?;
+    subject.wait_for_counts(3, 3)?;
+    subject.kubectl.patch(&subject.at("listed"), json!({"spec": {"size": 1}})).ok()?;
+    subject.kubectl.run(&format!("delete {}", subject.at("watched"))).ok()?;
+    subject.wait_for_counts(2, 1).map(drop)
 }
 
 #[test]
@@ -145,6 +157,46 @@ fn contracts_share_one_watch_and_a_changed_object_costs_each_one_evaluation() ->
     subject.wait_for_counts(5, 1)?;
     assert_eq!(evaluations()?, before.map(|count| count + 1));
     assert_eq!(events_sent()?, sent_before + 1);
+    Ok(())
+}
+
+#[test]
+fn editing_one_contract_evaluates_no_other_again_and_loses_nothing_of_theirs() -> Result<()> {
+    let (_, operator) = shared()?;
+    let subject = Subject::new("Sibling")?;
+    let kubectl = &subject.kubectl;
+    subject.create_many(5, &json!({"size": 99, "mode": "Old"}))?;
+    // Its records wait for the namespace to get the label.
+    let later = json!({"namespaceSelector": {"matchLabels": {"recorded": "sibling"}}});
+    kubectl.apply_contract(&fixtures::contract("sibling-recorded", "Sibling", merged(recorded(), later)))?;
+    subject.guard(merged(small(), json!({"enforcement": "Audit"})))?;
+    let edit = |rule: &str| {
+        let fields = json!([{"name": "size", "path": "spec.size", "validations": [{"rule": rule}]}]);
+        let spec = json!({"enforcement": "Audit", "fields": fields});
+        kubectl.apply_contract(&fixtures::contract("sibling-edited", "Sibling", spec))
+    };
+    edit("self < 10")?;
+    let before = subject.wait_for_counts(5, 5)?;
+
+    edit("self < 100")?;
+    kubectl.wait_for("fieldcontract/sibling-edited", "/status/violating", 0)?;
+    let metrics = operator.metrics()?;
+    let evaluations = |name| metrics.count("lockstep_evaluations_total", &[("contract", name)]);
+    assert_eq!(["sibling-recorded", "sibling", "sibling-edited"].map(evaluations), [5, 5, 10]);
+    assert_eq!(subject.status()?["violations"], before["violations"]);
+
+    kubectl.run("label namespace sibling recorded=sibling").ok()?;
+    kubectl.wait_for(&subject.at("o-004"), "/status/mode", "New")
+}
+
+#[test]
+fn a_kind_that_has_no_watch_says_so() -> Result<()> {
+    let kubectl = shared()?.0.kubectl();
+    let spec = json!({"enforcement": "Audit", "targets": [{"apiVersion": "v1", "kind": "ComponentStatus"}]});
+    kubectl.apply(fixtures::contract("unwatchable", "", merged(small(), spec))).ok()?;
+    let ready = kubectl.wait_for_reason("unwatchable", "TargetUnavailable")?;
+    let message = ready["message"].as_str().unwrap();
+    assert!(message.contains("ComponentStatus") && message.contains("no list and watch"), "{message}");
     Ok(())
 }
 

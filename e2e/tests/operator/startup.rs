@@ -5,9 +5,8 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use lockstep_e2e::fixtures;
 use lockstep_e2e::{
-    Answer, ControlPlane, Process, Scratch, eventually, free_address, http_get, lockstep_binary, repository,
+    Answer, ControlPlane, Process, Scratch, eventually, fixtures, free_address, http_get, lockstep_binary, repository,
 };
 use serde_json::Value;
 
@@ -58,11 +57,19 @@ fn a_missing_crd_and_an_unreachable_webhook_are_explained_and_never_called_ready
     let message = subject.wait_for_condition("Ready", "WebhookUnreachable")?;
     assert!(message.contains("connection refused") && message.contains("--webhook-url"), "{message}");
 
+    process.wait_until("the log to say so", || {
+        ensure!(std::fs::read_to_string(&log)?.contains("WebhookUnreachable"), "not yet");
+        Ok(())
+    })?;
     process.kill();
+    let mut spans = Vec::new();
     for line in std::fs::read_to_string(&log)?.lines() {
         let entry: Value = serde_json::from_str(line)?;
         assert!(entry["level"].is_string() && entry["message"].is_string(), "{line}");
         assert_ne!(entry["reason"], "InForce");
+        spans.extend((entry["reason"] == "WebhookUnreachable").then(|| entry["span"].clone()));
     }
+    let span = spans.first().expect("the change of the condition is logged");
+    assert!(span["name"] == "reconcile" && span["reconciler"] == "contracts" && span["pass"].is_u64(), "{span}");
     Ok(())
 }

@@ -20,6 +20,8 @@ pub const MAX_EXPRESSION_STEPS: u64 = 1_000_000;
 pub const MAX_OBJECT_STEPS: u64 = 5_000_000;
 /// Violations that one contract lists for one object. The rest are counted.
 pub const MAX_VIOLATIONS: usize = 1000;
+/// Bytes of memory for what a contract reads of one object, once parsed.
+pub const MAX_OBJECT_MEMORY: usize = 64 << 20;
 /// Digits in a quantity, written as a plain decimal.
 pub const MAX_QUANTITY_DIGITS: usize = 256;
 /// Bytes in a compiled regular expression.

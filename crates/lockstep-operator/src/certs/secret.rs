@@ -10,6 +10,7 @@ use k8s_openapi::api::core::v1::Secret;
 use kube::api::{ApiResource, PostParams};
 use kube::{Api, ResourceExt};
 use tokio::sync::watch;
+use tracing::Instrument;
 
 use super::pair::Pair;
 use super::rotation::{self, Keys, Situation};
@@ -54,10 +55,10 @@ impl SharedSecret {
         let mut changes = self.stored.subscribe();
         loop {
             let secret = changes.borrow_and_update().as_ref().and_then(|all| all.get(NAME)).cloned();
-            context.metrics.ran(Reconciler::Certificates);
-            if let Err(error) = self.advance(context, secret).await {
+            let span = context.metrics.pass(Reconciler::Certificates);
+            if let Err(error) = self.advance(context, secret).instrument(span.clone()).await {
                 context.metrics.failed(Reconciler::Certificates);
-                tracing::warn!("cannot update the Secret {NAME}: {error}");
+                tracing::warn!(parent: &span, "cannot update the Secret {NAME}: {error}");
             }
             let _ = tokio::time::timeout(CHECK_EVERY, changes.changed()).await;
         }

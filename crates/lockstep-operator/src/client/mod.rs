@@ -4,7 +4,9 @@ mod backoff;
 mod call;
 mod managed;
 pub mod mirror;
+mod pages;
 mod raw;
+pub mod watch;
 
 pub use backoff::Backoff;
 pub use call::{ApiError, call, call_within, server_is_ready};

@@ -39,8 +39,20 @@ pub struct Signals {
 #[derive(Default)]
 pub struct State {
     access: Access,
+    /// What the reports are made from. It stays until the next list is complete.
     pub index: ViolationIndex,
+    /// The list being made.
+    pub listing: Option<ViolationIndex>,
+    /// The last list that broke off. Its results are used again, so that one that outlasts its version still ends.
+    pub interrupted: ViolationIndex,
     pub queue: Queue<Records>,
+}
+
+impl State {
+    /// The index in which objects are entered.
+    pub fn filling(&mut self) -> &mut ViolationIndex {
+        self.listing.as_mut().unwrap_or(&mut self.index)
+    }
 }
 
 /// One watched kind.
@@ -95,7 +107,7 @@ impl Kind {
         let mut state = self.state();
         if state.access != access {
             if access != Access::Granted {
-                (state.index, state.queue) = <_>::default();
+                *state = State::default();
             }
             state.access = access;
             self.signals.state.notify_one();

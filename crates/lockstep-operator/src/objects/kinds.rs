@@ -1,23 +1,27 @@
 //! Starts and stops the watches of the target kinds.
 
 use std::collections::HashMap;
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use tokio::task::JoinSet;
+use tracing::Instrument;
 
-use super::kind::{Kind, Signals};
+use super::kind::{Access, Kind, Signals};
 use super::scope::Scope;
-use super::{records, watch};
+use super::{follow, records};
+use crate::bugs;
 use crate::context::Context;
 use crate::contracts::Loaded;
 use crate::discovery::Served;
+use crate::metrics::Reconciler;
 
 /// The watched kinds. Dropping it ends their watches and their writes.
 pub struct Kinds {
     context: Arc<Context>,
     scope: Arc<Scope>,
     signals: Arc<Signals>,
-    watched: HashMap<Served, (Arc<Kind>, JoinSet<std::convert::Infallible>)>,
+    watched: HashMap<Served, (Arc<Kind>, JoinSet<Infallible>)>,
 }
 
 impl Kinds {
@@ -46,10 +50,25 @@ impl Kinds {
                 self.signals.clone(),
                 contracts,
             ));
-            let (reader, writer, mut tasks) = (kind.clone(), kind.clone(), JoinSet::new());
-            tasks.spawn(async move { watch::follow(&reader).await });
-            tasks.spawn(async move { records::write_all(&writer).await });
+            let (span, mut tasks) =
+                (tracing::info_span!(parent: None, "audit", kind = served.resource.kind), JoinSet::new());
+            tasks.spawn(tend(kind.clone()).instrument(span));
             self.watched.insert(served, (kind, tasks));
         }
     }
+}
+
+/// Audits a kind and writes its records. A panic in either shows in the status, and both start afresh.
+async fn tend(kind: Arc<Kind>) -> Infallible {
+    let work = || async {
+        tokio::select! {
+            never = follow::follow(&kind) => never,
+            never = records::write_all(&kind) => never,
+        }
+    };
+    let panicked = || {
+        kind.context.metrics.failed(Reconciler::Watch);
+        kind.set_access(Access::Unavailable(bugs::APOLOGY.to_owned()));
+    };
+    bugs::restart_after_panics(work, panicked).await
 }

@@ -1,5 +1,7 @@
 //! The stored objects of the target kinds: one watch for each kind, however many contracts share it.
 
+mod audit;
+mod follow;
 mod key;
 mod kind;
 mod kinds;
@@ -7,7 +9,6 @@ mod queue;
 mod records;
 mod scope;
 mod violations;
-mod watch;
 
 pub use kind::{Access, Signals};
 pub use kinds::Kinds;

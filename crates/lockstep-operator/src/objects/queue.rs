@@ -93,12 +93,15 @@ impl<T: Clone> Queue<T> {
         entry.trouble.take_if(|trouble| *trouble != Trouble::Reverted).is_some()
     }
 
-    /// Before a new list, which says again what is wanted.
-    pub fn settle_all(&mut self, now: Instant) {
-        self.due.clear();
-        for entry in self.entries.values_mut() {
-            entry.done_since.get_or_insert(now);
-        }
+    /// The records that this very version of an object lacks.
+    pub fn wanted_for(&self, key: &Key, version: &str) -> Option<&T> {
+        self.entries.get(key).filter(|entry| entry.job.version == version).map(|entry| &entry.job.records)
+    }
+
+    /// After a new list: forgets the objects that were not in it.
+    pub fn keep_only(&mut self, listed: impl Fn(&Key) -> bool) {
+        self.entries.retain(|key, _| listed(key));
+        self.due.retain(|(_, key)| listed(key));
     }
 
     /// The object is gone.

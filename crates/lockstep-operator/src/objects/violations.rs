@@ -1,9 +1,9 @@
-//! What is remembered of a kind's objects: which contracts select each, and which rules it breaks. No value is kept.
+//! What is remembered of a kind's objects: which contracts select each, and which entries it breaks. No value is kept.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use lockstep_core::Reason;
+use lockstep_core::{Audit, Contract, Projection, Reason};
 
 use super::key::Key;
 use crate::contracts::Loaded;
@@ -11,73 +11,143 @@ use crate::resource::ReportedViolation;
 
 const REPORTED_VIOLATIONS: usize = 20;
 
-/// The entries that an object breaks, and how.
-pub type BrokenEntries = BTreeSet<(String, Reason)>;
-
-/// The objects that one contract selects in one namespace. They are kept apart so that a change of the namespace's
-/// labels needs no evaluation.
-#[derive(Default)]
-struct Tally {
-    objects: i64,
-    violating: BTreeMap<Key, BrokenEntries>,
+/// How one object breaks one contract, in no more detail than a report can show.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct BrokenEntries {
+    /// Each with its place in `spec.fields`, unless the fault is the whole object's.
+    first: Box<[(Option<u16>, Reason)]>,
+    /// Every violation, at every location.
+    count: i64,
 }
+
+impl BrokenEntries {
+    pub fn of(audit: &Audit, contract: &Contract) -> Self {
+        let broken: BTreeSet<_> = audit.violations.iter().map(|found| (found.field.as_str(), found.reason)).collect();
+        let place = |name| contract.spec().fields.iter().position(|field| field.name == name)?.try_into().ok();
+        Self {
+            first: broken.into_iter().take(REPORTED_VIOLATIONS).map(|(name, reason)| (place(name), reason)).collect(),
+            count: (audit.violations.len() + audit.omitted).try_into().unwrap_or(i64::MAX),
+        }
+    }
+
+    /// For an object that could not be evaluated at all.
+    pub fn unreadable() -> Self {
+        Self { first: [(None, Reason::EvaluationError)].into(), count: 1 }
+    }
+}
+
+/// Where one object stands with one contract; `None` if that does not select it.
+pub type Standing = Option<BrokenEntries>;
 
 /// The report of one contract.
 #[derive(Debug, Default, PartialEq)]
 pub struct ObjectReport {
     pub objects: i64,
     pub violating: i64,
+    pub total_violations: i64,
     pub violations: Vec<ReportedViolation>,
+}
+
+/// The objects that one contract selects in one namespace. They are kept apart so that a change of the namespace's
+/// labels needs no evaluation.
+#[derive(Default)]
+struct Tally {
+    objects: i64,
+    violations: i64,
+    violating: BTreeMap<Key, BrokenEntries>,
+}
+
+struct ContractTallies {
+    loaded: Arc<Loaded>,
+    by_namespace: BTreeMap<String, Tally>,
+}
+
+struct Evaluated {
+    version: Box<str>,
+    /// By contract.
+    selected: Box<[bool]>,
 }
 
 #[derive(Default)]
 pub struct ViolationIndex {
-    contracts: Vec<Arc<Loaded>>,
-    /// For each contract, by namespace.
-    tallies: Vec<BTreeMap<String, Tally>>,
-    /// For each object that any contract selects, which do.
-    selected: HashMap<Key, Box<[bool]>>,
+    /// A contract that was dropped leaves its place empty.
+    contracts: Vec<Option<ContractTallies>>,
+    /// The objects that any contract selects.
+    objects: HashMap<Key, Evaluated>,
+    /// All that any of the contracts reads.
+    pub reads: Arc<Projection>,
 }
 
 impl ViolationIndex {
-    pub fn new(contracts: Vec<Arc<Loaded>>) -> Self {
-        Self { tallies: contracts.iter().map(|_| BTreeMap::new()).collect(), contracts, selected: HashMap::new() }
+    pub fn new(contracts: &[Arc<Loaded>]) -> Self {
+        let mut reads = Projection::default();
+        for loaded in contracts {
+            reads.add(loaded.contract.reads_to_judge());
+        }
+        let empty =
+            |loaded: &Arc<Loaded>| Some(ContractTallies { loaded: loaded.clone(), by_namespace: <_>::default() });
+        Self { contracts: contracts.iter().map(empty).collect(), objects: HashMap::new(), reads: Arc::new(reads) }
     }
 
-    /// Replaces what is known of an object: for each contract what it breaks, or `None` if that does not select it.
-    /// Says whether anything changed.
-    pub fn set(&mut self, key: &Key, namespace: &str, results: Vec<Option<BrokenEntries>>) -> bool {
-        let selected: Box<[bool]> = results.iter().map(Option::is_some).collect();
+    /// The contracts, in the order in which [`set`](Self::set) takes their results.
+    pub fn contracts(&self) -> impl Iterator<Item = Option<&Arc<Loaded>>> {
+        self.contracts.iter().map(|place| place.as_ref().map(|tallies| &tallies.loaded))
+    }
+
+    /// Drops every other contract.
+    pub fn keep_only(&mut self, wanted: &[Arc<Loaded>]) {
+        for place in &mut self.contracts {
+            place.take_if(|tallies| !wanted.contains(&tallies.loaded));
+        }
+    }
+
+    pub fn has_contract(&self, loaded: &Arc<Loaded>) -> bool {
+        self.find(loaded).is_some()
+    }
+
+    pub fn has_object(&self, key: &Key) -> bool {
+        self.objects.contains_key(key)
+    }
+
+    /// The result for this very version of an object and generation of a contract, if it is in here.
+    pub fn recall(&self, key: &Key, namespace: &str, version: &str, loaded: &Arc<Loaded>) -> Option<Standing> {
+        let object = self.objects.get(key).filter(|object| *object.version == *version)?;
+        let (place, tallies) = self.find(loaded)?;
+        let broken = || tallies.by_namespace.get(namespace)?.violating.get(key).cloned();
+        Some(object.selected[place].then(|| broken().unwrap_or_default()))
+    }
+
+    /// Replaces what is known of an object, and says whether that changes a report.
+    pub fn set(&mut self, key: &Key, namespace: &str, version: &str, standings: Vec<Standing>) -> bool {
+        let selected: Box<[bool]> = standings.iter().map(Option::is_some).collect();
         let before = if selected.contains(&true) {
-            self.selected.insert(key.clone(), selected)
+            self.objects.insert(key.clone(), Evaluated { version: version.into(), selected })
         } else {
-            self.selected.remove(key)
+            self.objects.remove(key)
         };
 
         let mut changed = false;
-        for (index, (tallies, result)) in self.tallies.iter_mut().zip(results).enumerate() {
-            let was_selected = before.as_ref().is_some_and(|before| before[index]);
-            if !was_selected && result.is_none() {
-                continue;
-            }
-            let tally = tallies.entry(namespace.to_owned()).or_default();
-            tally.objects += i64::from(result.is_some()) - i64::from(was_selected);
-            let previous = tally.violating.remove(key).unwrap_or_default();
-            changed |= was_selected != result.is_some();
-            let broken = result.unwrap_or_default();
+        for (place, (tallies, standing)) in self.contracts.iter_mut().zip(standings).enumerate() {
+            let was_selected = before.as_ref().is_some_and(|before| before.selected[place]);
+            let Some(tallies) = tallies.as_mut().filter(|_| was_selected || standing.is_some()) else { continue };
+            let tally = tallies.by_namespace.entry(namespace.to_owned()).or_default();
+            tally.objects += i64::from(standing.is_some()) - i64::from(was_selected);
+            changed |= was_selected != standing.is_some();
+            let (previous, broken) = (tally.violating.remove(key).unwrap_or_default(), standing.unwrap_or_default());
+            tally.violations += broken.count - previous.count;
             changed |= previous != broken;
-            if !broken.is_empty() {
+            if broken.count > 0 {
                 tally.violating.insert(key.clone(), broken);
             }
             if tally.objects == 0 {
-                tallies.remove(namespace);
+                tallies.by_namespace.remove(namespace);
             }
         }
         changed
     }
 
-    pub fn remove(&mut self, key: &Key, namespace: &str) -> bool {
-        self.set(key, namespace, vec![None; self.contracts.len()])
+    pub fn remove(&mut self, key: &Key, namespace: &str) {
+        self.set(key, namespace, "", vec![None; self.contracts.len()]);
     }
 
     /// Adds the objects in the namespaces that `covers` accepts to `report`. False if the contract is not in here.
@@ -88,20 +158,27 @@ impl ViolationIndex {
         kind: &str,
         covers: impl Fn(&str) -> bool,
     ) -> bool {
-        let Some(index) = self.contracts.iter().position(|known| known == loaded) else { return false };
-        for (_, tally) in self.tallies[index].iter().filter(|(namespace, _)| covers(namespace)) {
+        let Some((_, tallies)) = self.find(loaded) else { return false };
+        let fields = &loaded.contract.spec().fields;
+        for (_, tally) in tallies.by_namespace.iter().filter(|(namespace, _)| covers(namespace)) {
             report.objects += tally.objects;
             report.violating += i64::try_from(tally.violating.len()).unwrap_or(i64::MAX);
+            report.total_violations += tally.violations;
             let violations = tally.violating.iter().flat_map(|(key, broken)| {
-                broken.iter().map(move |(field, reason)| ReportedViolation {
+                broken.first.iter().map(move |(place, reason)| ReportedViolation {
                     kind: kind.to_owned(),
                     object: key.to_string(),
-                    field: field.clone(),
+                    field: place.map(|place| fields[usize::from(place)].name.clone()).unwrap_or_default(),
                     reason: reason.to_string(),
                 })
             });
             report.violations.extend(violations.take(REPORTED_VIOLATIONS - report.violations.len()));
         }
         true
+    }
+
+    fn find(&self, loaded: &Arc<Loaded>) -> Option<(usize, &ContractTallies)> {
+        let mut places = self.contracts.iter().enumerate();
+        places.find_map(|(place, tallies)| Some((place, tallies.as_ref().filter(|it| it.loaded == *loaded)?)))
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::sleep;
+use tracing::Instrument;
 
 use super::caches::Caches;
 use super::pass::{Passes, REPORT_EVERY};
@@ -57,8 +58,7 @@ async fn reconcile(caches: &Caches) -> Infallible {
     let mut passes = Passes::new(caches);
     let mut backoff = Backoff::up_to(RETRY_LIMIT);
     loop {
-        context.metrics.ran(Reconciler::Contracts);
-        let settled = passes.run().await;
+        let settled = passes.run().instrument(context.metrics.pass(Reconciler::Contracts)).await;
         if settled {
             backoff.reset();
         }

@@ -39,6 +39,7 @@ pub fn status_of(stored: &Stored, draft: StatusDraft) -> ContractStatus {
         target_kinds: stored.target_kinds.clone(),
         objects: report.as_ref().map(|report| report.objects),
         violating: report.as_ref().map(|report| report.violating),
+        total_violations: report.as_ref().map(|report| report.total_violations),
         violations: report.map(|report| report.violations).unwrap_or_default(),
     }
 }

@@ -15,10 +15,10 @@ use super::logging::LogFormat;
 /// replica holds it under the name in `POD_NAME`, if that is set. `RUST_LOG` sets the log level.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
-  lockstep run --listen 0.0.0.0:9443 --admin-listen 0.0.0.0:8080   # in a pod, behind the Service
+  lockstep run --listen '[::]:9443' --admin-listen '[::]:8080'     # in a pod, behind the Service
   lockstep run --webhook-url https://127.0.0.1:9443                # beside a local API server")]
 pub struct Args {
-    /// Where to serve the webhooks, over TLS
+    /// Where to serve the webhooks, over TLS; `[::]` is every address, IPv4 and IPv6
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:9443")]
     pub(super) listen: SocketAddr,
 

@@ -25,7 +25,7 @@ pub fn start(format: LogFormat) -> anyhow::Result<()> {
             let colour = anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never;
             log.with_ansi(colour).with_target(false).try_init()
         }
-        LogFormat::Json => log.json().flatten_event(true).try_init(),
+        LogFormat::Json => log.json().flatten_event(true).with_span_list(false).try_init(),
     };
     std::panic::set_hook(Box::new(|panic| {
         tracing::error!(at = panic.location().map(ToString::to_string), cause = literal(panic.payload()), "panicked");

@@ -2,48 +2,53 @@
 
 mod admin;
 mod args;
+mod listener;
 mod logging;
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
+pub use args::Args;
 use hyper::header::{HeaderValue, USER_AGENT};
 use kube::{Client, Config};
-use lockstep_operator::{Operator, StartError};
+use lockstep_operator::{LeaseThread, Operator, StartError};
 use prometheus::Registry;
-use tokio::net::TcpListener;
 use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio_util::sync::CancellationToken;
-
-pub use args::Args;
 
 use crate::Outcome;
 
 pub fn run(args: Args) -> anyhow::Result<Outcome> {
     logging::start(args.log_format)?;
-    // Reviews have threads of their own, so that evaluating a long list never delays a write.
+    // Reviews have threads of their own, and so has the Lease, so that no other work can delay either.
     let serving = Builder::new_multi_thread().thread_name("serve").enable_all().build()?;
+    let leasing = Builder::new_multi_thread().worker_threads(1).thread_name("lease").enable_all().build()?;
     let reconciling = Builder::new_current_thread().enable_all().build()?;
-    let ended = reconciling.block_on(Box::pin(operate(args, serving.handle())));
+    let ended = reconciling.block_on(Box::pin(operate(args, serving.handle(), leasing.handle())));
     // A name look-up that hangs must not hold up the exit.
     reconciling.shutdown_background();
     serving.shutdown_background();
+    leasing.shutdown_background();
     ended.map(|()| Outcome::Clean)
 }
 
-async fn operate(args: Args, serving: &Handle) -> anyhow::Result<()> {
+async fn operate(args: Args, serving: &Handle, leasing: &Handle) -> anyhow::Result<()> {
     let mut signals = Signals::listen()?;
     let registry = Registry::new();
+    #[cfg(target_os = "linux")]
+    registry.register(Box::new(prometheus::process_collector::ProcessCollector::for_self()))?;
     let admission_metrics = lockstep_webhook::Metrics::register(&registry)?;
-    let operator = match Operator::new(connect().await?, args.settings(), &registry, admission_metrics.clone()) {
+    let config = configure().await?;
+    let lease = LeaseThread { client: connect(config.clone(), leasing)?, runtime: leasing.clone() };
+    let client = connect(config, &Handle::current())?;
+    let operator = match Operator::new(client, args.settings(), &registry, admission_metrics.clone()) {
         Err(StartError::CertDir(error)) => return Err(anyhow!(error).context("--cert-dir has no usable certificate")),
         operator => operator?,
     };
-    let webhook_listener = bind(args.listen, "--listen", serving)?;
-    let admin_listener = bind(args.admin_listen, "--admin-listen", serving)?;
+    let webhook_listener = listener::bind(args.listen, "--listen", serving)?;
+    let admin_listener = listener::bind(args.admin_listen, "--admin-listen", serving)?;
     let (webhook, admin) = (webhook_listener.local_addr()?, admin_listener.local_addr()?);
     tracing::info!(version = env!("CARGO_PKG_VERSION"), %webhook, %admin, "listening");
 
@@ -67,7 +72,7 @@ async fn operate(args: Args, serving: &Handle) -> anyhow::Result<()> {
     };
     let work = async {
         let led = async {
-            operator.lead(stopping.clone()).await;
+            operator.lead(lease, stopping.clone()).await;
             Ok(())
         };
         tokio::try_join!(led, server).context("the webhook server failed")
@@ -81,7 +86,7 @@ async fn operate(args: Args, serving: &Handle) -> anyhow::Result<()> {
     Ok(())
 }
 
-async fn connect() -> anyhow::Result<Client> {
+async fn configure() -> anyhow::Result<Config> {
     let mut config = Config::infer()
         .await
         .context("no cluster to connect to: set KUBECONFIG, or run in a pod with a service account")?;
@@ -89,18 +94,12 @@ async fn connect() -> anyhow::Result<Client> {
     config.headers.push((USER_AGENT, HeaderValue::from_static(concat!("lockstep/", env!("CARGO_PKG_VERSION")))));
     // Each caller has its own deadline and backoff.
     config.default_retry = false;
-    Client::try_from(config).context("the credentials in the kubeconfig cannot be used")
+    Ok(config)
 }
 
-fn bind(address: SocketAddr, flag: &str, runtime: &Handle) -> anyhow::Result<TcpListener> {
+fn connect(config: Config, runtime: &Handle) -> anyhow::Result<Client> {
     let _entered = runtime.enter();
-    let listen = || {
-        let socket = if address.is_ipv4() { tokio::net::TcpSocket::new_v4() } else { tokio::net::TcpSocket::new_v6() }?;
-        socket.set_reuseaddr(true)?;
-        socket.bind(address)?;
-        socket.listen(1024)
-    };
-    listen().with_context(|| format!("cannot listen on {address}; choose another address with {flag}"))
+    Client::try_from(config).context("the credentials in the kubeconfig cannot be used")
 }
 
 /// SIGTERM and SIGINT. The first begins an orderly stop, and each further one skips a step of it.

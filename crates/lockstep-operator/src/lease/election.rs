@@ -1,4 +1,4 @@
-//! Leadership: a Lease, changed only by compare-and-swap.
+//! Takes and renews the Lease, only ever by compare-and-swap.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -7,9 +7,12 @@ use jiff::Timestamp;
 use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
 use k8s_openapi::api::core::v1::Namespace;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
-use kube::Api;
 use kube::api::PostParams;
+use kube::{Api, Client};
+use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, timeout_at};
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
 
 use crate::client::{ApiError, call_within, managed};
 use crate::context::Context;
@@ -26,6 +29,7 @@ const CALL_DEADLINE: Duration = Duration::from_secs(4);
 
 pub struct Election<'a> {
     context: &'a Context,
+    client: Client,
     leases: Api<Lease>,
     /// The Lease as last seen, and since when. Expiry is timed here, so no two clocks are ever compared.
     seen: Option<(LeaseSpec, Instant)>,
@@ -34,23 +38,25 @@ pub struct Election<'a> {
 }
 
 impl<'a> Election<'a> {
-    pub fn new(context: &'a Context) -> Self {
-        let leases = Api::namespaced(context.client.clone(), &context.endpoint.namespace);
-        Self { context, leases, seen: None, renewed: Instant::now() }
+    pub fn new(context: &'a Context, client: Client) -> Self {
+        let leases = Api::namespaced(client.clone(), &context.endpoint.namespace);
+        Self { context, client, leases, seen: None, renewed: Instant::now() }
     }
 
-    /// Runs `work` whenever this replica holds the Lease, and drops it when it no longer does.
-    pub async fn run<F: Future<Output = Infallible>>(&mut self, work: impl Fn() -> F) -> Infallible {
+    /// Sends a token at the start of each term, and cancels it at the end.
+    pub async fn run(&mut self, terms: &mpsc::UnboundedSender<CancellationToken>) -> Infallible {
         loop {
             while self.attempt().await != Some(true) {
                 sleep(TRY_EVERY).await;
             }
             tracing::info!(identity = self.context.identity, "leading");
             self.context.metrics.leader.set(1);
-            tokio::select! {
-                never = work() => return never,
-                () = self.hold() => {}
-            }
+            let term = CancellationToken::new();
+            let _ = terms.send(term.clone());
+            // A guard, so that the term also ends if this panics.
+            let holding = term.drop_guard();
+            self.hold().await;
+            drop(holding);
             self.context.metrics.leader.set(0);
             tracing::warn!("no longer leading: the Lease could not be renewed");
         }
@@ -96,14 +102,14 @@ impl<'a> Election<'a> {
 
     /// Whether this replica now holds the Lease; `None` if that is not known.
     async fn attempt(&mut self) -> Option<bool> {
-        self.context.metrics.ran(Reconciler::Lease);
-        match self.take_or_renew().await {
+        let span = self.context.metrics.pass(Reconciler::Lease);
+        match self.take_or_renew().instrument(span.clone()).await {
             Ok(held) => Some(held),
             Err(error) if error.code() == Some(409) => None,
             Err(error) => {
                 self.context.metrics.failed(Reconciler::Lease);
                 let hint = if error.code() == Some(404) { "; create it, or name another with --namespace" } else { "" };
-                tracing::warn!("cannot take or renew the Lease: {error}{hint}");
+                tracing::warn!(parent: &span, "cannot take or renew the Lease: {error}{hint}");
                 None
             }
         }
@@ -142,7 +148,7 @@ impl<'a> Election<'a> {
             // Outside a cluster, nothing else has made the namespace.
             Err(error) if error.code() == Some(404) && self.context.endpoint.url.is_some() => {
                 let namespace = Namespace { metadata: managed(&self.context.endpoint.namespace), ..<_>::default() };
-                call_within(CALL_DEADLINE, Api::all(self.context.client.clone()).create(&params, &namespace)).await?;
+                call_within(CALL_DEADLINE, Api::all(self.client.clone()).create(&params, &namespace)).await?;
                 create().await.map(drop)
             }
             created => created.map(drop),

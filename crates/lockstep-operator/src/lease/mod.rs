@@ -1,0 +1,6 @@
+//! Leadership: which replica does the writing.
+
+mod election;
+mod terms;
+
+pub use terms::{LeaseThread, while_leading};
