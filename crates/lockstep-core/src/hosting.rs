@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::contract::Contract;
+use crate::kinds::subresources::PartialWrite;
 
 /// One version of one stored FieldContract.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,6 +126,34 @@ pub struct RefusedCollection {
     pub user: String,
 }
 
+/// The object that a Scale or a Binding changes.
+#[derive(Clone, Copy, Debug)]
+pub struct ParentRef<'a> {
+    /// Its API group; empty for the core group.
+    pub group: &'a str,
+    /// The version to read it in.
+    pub version: &'a str,
+    /// Its resource, such as `deployments`.
+    pub plural: &'a str,
+    /// Its namespace; empty if it has none.
+    pub namespace: &'a str,
+    /// Its name.
+    pub name: &'a str,
+    /// Its uid, if the write names one.
+    pub uid: Option<&'a str>,
+    /// What is sent to it.
+    pub write: PartialWrite,
+}
+
+/// The object that a [`ParentRef`] names, as it is now.
+#[derive(Clone, Debug)]
+pub struct Parent {
+    /// The whole object.
+    pub json: Vec<u8>,
+    /// The keys that lead to the field that its `/scale` writes.
+    pub replicas_path: Vec<String>,
+}
+
 /// What a webhook server needs to know of the cluster.
 pub trait Cluster: Send + Sync + 'static {
     /// Finds a contract, fetching it if the local copy is missing or older.
@@ -141,6 +170,11 @@ pub trait Cluster: Send + Sync + 'static {
 
     /// Told of each refusal that the garbage collector gets, since nobody reads its answers. It must not block.
     fn collector_refused(&self, _refusal: RefusedCollection) {}
+
+    /// Reads a parent, never from a cache. `None` if there is no such object. An error fails the call.
+    fn parent(&self, _parent: ParentRef<'_>) -> impl Future<Output = Result<Option<Parent>, String>> + Send {
+        async { Err("this server reads no objects".to_owned()) }
+    }
 
     /// Warnings to show to whoever applies a contract that compiles.
     fn advise(&self, _contract: &Contract) -> impl Future<Output = Vec<String>> + Send {

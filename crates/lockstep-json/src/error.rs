@@ -10,6 +10,13 @@ pub struct JsonError {
     offset: usize,
 }
 
+impl JsonError {
+    /// Whether the text may be sound, but what is kept of it needs more memory than was allowed.
+    pub fn is_too_large(&self) -> bool {
+        matches!(self.problem, Problem::TooLarge(_))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Problem {
     #[error("the JSON ends early")]

@@ -9,6 +9,7 @@ pub mod location;
 mod projection;
 mod reader;
 mod scan;
+mod sealed;
 #[cfg(test)]
 mod tests;
 mod tokens;
@@ -16,3 +17,4 @@ mod tokens;
 pub use error::JsonError;
 pub use projection::Projection;
 pub use reader::JsonReader;
+pub use sealed::{Projected, holds_sealed};

@@ -8,9 +8,12 @@ use crate::error::{JsonError, Problem};
 use crate::limits::MAX_JSON_DEPTH;
 use crate::projection::Projection;
 use crate::scan;
+use crate::sealed::{Projected, seal};
 
 /// About what a map allocates for its first entry: one B-tree node, with room for eleven.
 const MAP_NODE_BYTES: usize = 11 * (size_of::<String>() + size_of::<Value>());
+/// A list's first item comes with room for three more.
+const LIST_SPARE_BYTES: usize = 3 * size_of::<Value>();
 
 /// Reads a JSON document value by value, so that an envelope and the objects inside it take one pass.
 ///
@@ -35,6 +38,8 @@ pub struct JsonReader<'a> {
     closers: Vec<u8>,
     memory_used: usize,
     memory_limit: usize,
+    /// `None` while a value that is too deep is an error.
+    sealed: Option<Vec<&'a str>>,
 }
 
 impl<'a> JsonReader<'a> {
@@ -43,7 +48,14 @@ impl<'a> JsonReader<'a> {
         let text = str::from_utf8(json).map_err(|error| {
             if error.error_len().is_some() { Problem::Encoding } else { Problem::Truncated }.at(error.valid_up_to())
         })?;
-        Ok(Self { text, at: 0, closers: Vec::with_capacity(32), memory_used: 0, memory_limit: usize::MAX })
+        Ok(Self {
+            text,
+            at: 0,
+            closers: Vec::with_capacity(32),
+            memory_used: 0,
+            memory_limit: usize::MAX,
+            sealed: None,
+        })
     }
 
     /// Fails once what has been read takes about this much memory. Dense text can take a hundred times its length.
@@ -98,9 +110,28 @@ impl<'a> JsonReader<'a> {
         Ok(())
     }
 
+    /// Steps over any value, and returns its text.
+    pub fn text(&mut self) -> Result<&'a str, JsonError> {
+        self.peek();
+        let start = self.at;
+        self.skip()?;
+        Ok(&self.text[start..self.at])
+    }
+
     /// Reads any value into what [`Projection::project`] would keep of it.
     pub fn project(&mut self, keep: &Projection) -> Result<Value, JsonError> {
         self.build(keep, 0)
+    }
+
+    /// As [`project`](Self::project), but with a memory limit of its own, and a part that is too deep is
+    /// [sealed](Projected::sealed) rather than an error.
+    pub fn project_sealing(&mut self, keep: &Projection, memory_limit: usize) -> Result<Projected<'a>, JsonError> {
+        let outer = (self.memory_used, self.memory_limit);
+        (self.memory_used, self.memory_limit, self.sealed) = (0, memory_limit, Some(Vec::new()));
+        let value = self.build(keep, 0);
+        let (memory, sealed) = (self.memory_used, self.sealed.take().unwrap_or_default());
+        (self.memory_used, self.memory_limit) = outer;
+        Ok(Projected { value: value?, memory, sealed })
     }
 
     /// Makes sure that nothing follows the document.
@@ -112,7 +143,7 @@ impl<'a> JsonReader<'a> {
     fn build(&mut self, keep: &Projection, depth: usize) -> Result<Value, JsonError> {
         self.charge(size_of::<Value>())?;
         match self.peek() {
-            b'{' | b'[' if depth == MAX_JSON_DEPTH => Err(Problem::KeptTooDeep.at(self.at)),
+            b'{' | b'[' if depth == MAX_JSON_DEPTH => self.build_too_deep(),
             b'{' => self.build_map(keep, depth + 1).map(Value::Object),
             b'[' => self.build_list(keep, depth + 1).map(Value::Array),
             b'"' => self.string().map(Value::String),
@@ -124,6 +155,15 @@ impl<'a> JsonReader<'a> {
                 self.text[start..self.at].parse().map(Value::Number).map_err(|_| Problem::Range.at(start))
             }
         }
+    }
+
+    #[cold]
+    fn build_too_deep(&mut self) -> Result<Value, JsonError> {
+        let start = self.at;
+        let text = self.text()?;
+        self.sealed.as_mut().ok_or(Problem::KeptTooDeep.at(start))?.push(text);
+        self.charge(size_of::<Value>() + LIST_SPARE_BYTES + text.len())?;
+        Ok(seal(text))
     }
 
     fn build_map(&mut self, keep: &Projection, depth: usize) -> Result<Map<String, Value>, JsonError> {
@@ -143,6 +183,7 @@ impl<'a> JsonReader<'a> {
             Some(each) => self.items(|reader| reader.build(each, depth).map(|item| list.push(item)))?,
             None => self.skip()?,
         }
+        self.charge(if list.is_empty() { 0 } else { LIST_SPARE_BYTES })?;
         Ok(list)
     }
 

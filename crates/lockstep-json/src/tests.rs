@@ -8,6 +8,7 @@ use crate::limits::{MAX_JSON_DEPTH, MAX_SKIPPED_DEPTH};
 use crate::projection::Projection;
 use crate::reader::JsonReader;
 use crate::scan::plain_run;
+use crate::sealed::{Projected, holds_sealed};
 
 const KEYS: &[&str] = &["a", "b", "", "é", "a\"b", "a key longer than eight bytes"];
 
@@ -144,6 +145,23 @@ fn kept_values_may_nest_only_to_the_limit() {
     assert!(Projection::whole().parse(&nested(MAX_JSON_DEPTH)).is_ok());
     let error = Projection::whole().parse(&nested(MAX_JSON_DEPTH + 1)).unwrap_err();
     assert!(error.to_string().contains("nested more than 120 levels"), "{error}");
+}
+
+fn sealing(text: &[u8]) -> Projected<'_> {
+    JsonReader::new(text).unwrap().project_sealing(&Projection::whole(), usize::MAX).unwrap()
+}
+
+#[test]
+fn a_sealed_part_equals_only_the_same_text() {
+    assert!(sealing(&nested(MAX_JSON_DEPTH)).sealed.is_empty());
+    for depth in [MAX_JSON_DEPTH + 1, MAX_SKIPPED_DEPTH] {
+        let text = String::from_utf8(nested(depth)).unwrap();
+        let read = sealing(text.as_bytes());
+        assert!(read.sealed.len() == 1 && holds_sealed(&read.value));
+        assert_eq!(read.value, sealing(&nested(depth)).value);
+        assert_ne!(read.value, sealing(text.replace('0', "1").as_bytes()).value);
+        assert_ne!(read.value, sealing(read.value.to_string().as_bytes()).value, "its stand-in, spelled out");
+    }
 }
 
 #[test]

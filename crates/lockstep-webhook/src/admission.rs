@@ -1,196 +1,178 @@
 //! What each webhook answers.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use lockstep_core::hosting::{Cluster, Lookup, Revision, Route};
-use lockstep_core::{Contract, Faults, Operation, Projection, Request, Verdict, Violation, within_steps};
-use serde_json::Value;
+use lockstep_core::hosting::{Cluster, Lookup, Route};
+use lockstep_core::kinds::subresources::PartialWrite;
+use lockstep_core::spec::Enforcement;
+use lockstep_core::{Contract, Operation, Verdict};
+use lockstep_json::Projection;
+use tokio::sync::Semaphore;
 
-use crate::answer::{Annotations, Answer};
+use crate::answer::Answer;
 use crate::body::Body;
+use crate::envelope::Envelope;
 use crate::failure::Failure;
-use crate::lanes::Lanes;
-use crate::limits::KIB;
-use crate::metrics::{Metrics, Outcome};
-use crate::{Envelope, Review, ReviewError};
+use crate::judge::{self, Judged, MUTATE, Question, ReviewText, VALIDATE};
+use crate::metrics::{CallResult, Metrics};
+use crate::parent::{ParentUpdate, PartialReview};
+use crate::reply::Reply;
+use crate::scheduler::Scheduler;
 
-/// A review up to this size is tried on the connection's own thread: handing it to another would cost more.
-const INLINE_BYTES: usize = 128 * KIB;
-/// About a millisecond. A review that needs more starts again in its contract's lane.
-const INLINE_STEPS: u64 = 10_000;
-/// The lanes for work that is no contract's. A contract's name has no slash.
-const COMPILE_LANE: &str = "/compile";
-const ENVELOPE_LANE: &str = "/envelope";
-
-/// An encoded answer, and what to count it as.
-pub(crate) struct Reply {
-    pub(crate) json: Vec<u8>,
-    pub(crate) operation: Operation,
-    pub(crate) outcome: Outcome,
-}
-
-impl Reply {
-    fn new(envelope: &Envelope, outcome: Outcome, answer: Answer<'_>) -> Result<Self, Failure> {
-        Ok(Self { json: answer.encode()?, operation: envelope.operation, outcome })
-    }
-
-    fn admit(envelope: &Envelope) -> Result<Self, Failure> {
-        Self::new(envelope, Outcome::Allowed, Answer::admit(envelope))
-    }
-}
+/// The owners of work that is no contract's. A contract's name has no slash.
+const COMPILER: &str = "/compile";
+const ENVELOPE_READER: &str = "/envelope";
+/// Parents that are held at once. No pool of bodies covers them.
+const PARENTS: usize = 8;
 
 pub(crate) struct Webhooks<C> {
     cluster: Arc<C>,
     metrics: Arc<Metrics>,
-    lanes: Lanes,
+    scheduler: Scheduler,
+    parents: Arc<Semaphore>,
 }
 
 impl<C: Cluster> Webhooks<C> {
     pub(crate) fn new(cluster: Arc<C>, metrics: Arc<Metrics>) -> Self {
-        Self { cluster, metrics, lanes: Lanes::new() }
+        Self { cluster, metrics, scheduler: Scheduler::new(), parents: Arc::new(Semaphore::new(PARENTS)) }
     }
 
     pub(crate) async fn answer(&self, route: Route<'_>, body: Body) -> Result<Reply, Failure> {
-        match route {
-            Route::Mutate(revision) => self.mutate(revision, body).await,
-            Route::Validate(revision) => self.validate(revision, body).await,
-            Route::CheckContract => self.check_contract(body).await,
-            Route::Probe(token) => self.probe(token, body).await,
-            _ => Err(Failure::NoRoute),
-        }
-    }
-
-    async fn mutate(&self, revision: Revision<'_>, body: Body) -> Result<Reply, Failure> {
-        let (envelope, mutation) = self.ask(revision, body, Contract::mutate).await?;
-        let outcome = if mutation.patch.is_empty() { Outcome::Allowed } else { Outcome::Patched };
-        Reply::new(&envelope, outcome, Answer::patch(&envelope, mutation)?)
-    }
-
-    async fn validate(&self, revision: Revision<'_>, body: Body) -> Result<Reply, Failure> {
-        let (envelope, verdict) = self.ask(revision, body, Contract::validate).await?;
-        let Verdict { allowed, violations, warnings, .. } = verdict;
-        if !allowed && self.empties_a_namespace(&envelope).await {
-            return Reply::admit(&envelope);
-        }
-        let outcome = match allowed {
-            false => Outcome::Denied,
-            true if violations.iter().all(|violation| violation.tolerated) => Outcome::Allowed,
-            true => Outcome::Warned,
+        let text = Arc::new(ReviewText::Sent(body));
+        let revision = match route {
+            Route::CheckContract => return Box::pin(self.check_contract(text)).await,
+            Route::Probe(token) => return self.probe(token, text).await,
+            _ => route.revision().ok_or(Failure::NoRoute)?,
         };
-        self.metrics.count_violations(envelope.operation, outcome, &violations);
-        let answer = if allowed { Answer::admit(&envelope) } else { Answer::refuse(&envelope, &violations) };
-        let answer = answer.warn(warnings);
-        if outcome == Outcome::Allowed {
-            return Reply::new(&envelope, outcome, answer);
+        match (self.cluster.contract(revision).await, route) {
+            (Lookup::Found(contract), Route::Mutate(_)) => self.mutate(&contract, text).await,
+            (Lookup::Found(contract), _) => self.validate(route, &contract, text).await,
+            (Lookup::Gone, _) => Reply::admit(&self.envelope(text).await?),
+            (Lookup::Unavailable(reason), _) => Err(Failure::Unavailable(reason)),
         }
-        let violations = &fields_and_reasons(&violations);
-        let annotations = Annotations { contract: revision.name, result: outcome.as_str(), violations };
-        log_violations(&envelope, outcome, &annotations);
-        Reply::new(&envelope, outcome, answer.annotate(annotations))
     }
 
-    /// No contract may keep a namespace from being deleted.
-    async fn empties_a_namespace(&self, envelope: &Envelope) -> bool {
-        envelope.operation == Operation::Delete
+    async fn mutate(&self, contract: &Arc<Contract>, text: Arc<ReviewText>) -> Result<Reply, Failure> {
+        let (envelope, judged) = self.ask(contract, &text, &MUTATE).await?;
+        match judged {
+            Judged::Answered(mutation) => Reply::of_mutation(&envelope, mutation),
+            Judged::PastLimit { limit, refuses } => Reply::past_limit(&envelope, contract.name(), limit, refuses),
+            Judged::LeftAlone | Judged::NeedsParent(_) => Reply::admit(&envelope),
+        }
+    }
+
+    async fn validate(
+        &self,
+        route: Route<'_>,
+        contract: &Arc<Contract>,
+        mut text: Arc<ReviewText>,
+    ) -> Result<Reply, Failure> {
+        let (mut envelope, mut judged) = self.ask(contract, &text, &VALIDATE).await?;
+        if let Judged::NeedsParent(write) = judged {
+            text = match Box::pin(self.read_parent(contract, write, text)).await? {
+                Some(update) => Arc::new(ReviewText::OfParent(Box::new(update))),
+                None if contract.spec().enforcement != Enforcement::Deny => return Reply::admit(&envelope),
+                None => return Reply::new(&envelope, CallResult::Denied, Answer::not_found(&envelope)),
+            };
+            (envelope, judged) = self.ask(contract, &text, &VALIDATE).await?;
+        }
+        if judged.refuses() {
+            judged = Box::pin(self.reconsider(route, &envelope, &text)).await?.unwrap_or(judged);
+        }
+        match judged {
+            Judged::Answered(verdict) => {
+                self.metrics.count_violations(envelope.operation, &verdict);
+                Reply::of_verdict(&envelope, contract.name(), verdict)
+            }
+            Judged::PastLimit { limit, refuses } => Reply::past_limit(&envelope, contract.name(), limit, refuses),
+            Judged::LeftAlone | Judged::NeedsParent(_) => Reply::admit(&envelope),
+        }
+    }
+
+    /// What to answer in place of a refusal, if anything.
+    async fn reconsider(
+        &self,
+        route: Route<'_>,
+        envelope: &Envelope,
+        text: &Arc<ReviewText>,
+    ) -> Result<Option<Judged<Verdict>>, Failure> {
+        // While an edit rolls out, the write may have been defaulted by another generation.
+        for other in self.cluster.overlapping(route).await {
+            let (_, judged) = self.ask(&other, text, &VALIDATE).await?;
+            if !judged.refuses() {
+                return Ok(Some(judged));
+            }
+        }
+        // No contract may keep a namespace from being deleted.
+        let empties_a_namespace = envelope.operation == Operation::Delete
             && !envelope.namespace.is_empty()
-            && !self.cluster.namespace_is_live(&envelope.namespace).await
+            && !self.cluster.namespace_is_live(&envelope.namespace).await;
+        Ok(empties_a_namespace.then_some(Judged::LeftAlone))
     }
 
-    async fn check_contract(&self, body: Body) -> Result<Reply, Failure> {
-        let (envelope, compiled) = self.lanes.run(COMPILE_LANE, move || compile(&body)).await??;
+    /// `None` if there is no such object.
+    async fn read_parent(
+        &self,
+        contract: &Contract,
+        write: PartialWrite,
+        text: Arc<ReviewText>,
+    ) -> Result<Option<ParentUpdate>, Failure> {
+        let turn = self.parents.clone().acquire_owned().await.map_err(|_| Failure::Overloaded)?;
+        let bytes = text.json().len();
+        let parse = move |memory| PartialReview::parse(text.json(), write, memory);
+        let review = self.scheduler.run(contract.name(), bytes, parse).await?;
+        let parent = self.cluster.parent(review.parent()).await.map_err(Failure::ParentUnreadable)?;
+        Ok(parent.map(|parent| ParentUpdate { review, parent, _turn: turn }))
+    }
+
+    async fn check_contract(&self, text: Arc<ReviewText>) -> Result<Reply, Failure> {
+        let compile = move |memory| {
+            let review = text.parse(&Projection::whole(), memory)?;
+            Ok((judge::compile(&review), review.envelope))
+        };
+        let (compiled, envelope) = self.scheduler.run_aside(COMPILER, compile).await?;
+        note(&envelope);
         match compiled {
             None => Reply::admit(&envelope),
             Some(Ok(contract)) => {
                 let advice = self.cluster.advise(&contract).await;
-                Reply::new(&envelope, Outcome::Allowed, Answer::admit(&envelope).warn(advice))
+                Reply::new(&envelope, CallResult::Allowed, Answer::admit(&envelope).warn(advice))
             }
-            Some(Err(faults)) => {
-                let outcome = Outcome::Denied;
-                let annotations =
-                    Annotations { contract: &envelope.name, result: outcome.as_str(), violations: "spec:Invalid" };
-                log_violations(&envelope, outcome, &annotations);
-                Reply::new(&envelope, outcome, Answer::refuse_contract(&envelope, &faults).annotate(annotations))
-            }
+            Some(Err(faults)) => Reply::of_faults(&envelope, &faults),
         }
     }
 
-    async fn probe(&self, token: &str, body: Body) -> Result<Reply, Failure> {
-        let envelope = self.envelope(body).await?;
+    async fn probe(&self, token: &str, text: Arc<ReviewText>) -> Result<Reply, Failure> {
+        let envelope = self.envelope(text).await?;
         if !envelope.dry_run {
             return Reply::admit(&envelope);
         }
-        Reply::new(&envelope, Outcome::Denied, Answer::forbid(&envelope, format!("probe {token} is in force")))
+        Reply::new(&envelope, CallResult::Denied, Answer::forbid(&envelope, &format!("probe {token} is in force")))
     }
 
-    /// Puts a question to a contract. One that is gone has the default answer, which admits.
-    async fn ask<T: Default + Send + 'static>(
+    async fn ask<T: Send + 'static>(
         &self,
-        revision: Revision<'_>,
-        body: Body,
-        question: fn(&Contract, &Request<'_>) -> T,
-    ) -> Result<(Envelope, T), Failure> {
-        let contract = match self.cluster.contract(revision).await {
-            Lookup::Found(contract) => contract,
-            Lookup::Gone => return Ok((self.envelope(body).await?, T::default())),
-            Lookup::Unavailable(reason) => return Err(Failure::Unavailable(reason)),
-        };
-        if body.bytes.len() <= INLINE_BYTES
-            && let Some(answer) = within_steps(INLINE_STEPS, || evaluate(&contract, &body, question))
-        {
-            return Ok(answer?);
-        }
-        Ok(self.lanes.run(revision.name, move || evaluate(&contract, &body, question)).await??)
+        contract: &Arc<Contract>,
+        text: &Arc<ReviewText>,
+        question: &'static Question<T>,
+    ) -> Result<(Envelope, Judged<T>), Failure> {
+        let shared = (contract.clone(), text.clone());
+        let work = move |memory| judge::judge(&shared.0, &shared.1, memory, question);
+        self.scheduler.run(contract.name(), text.json().len(), work).await.inspect(|(envelope, _)| note(envelope))
     }
 
-    async fn envelope(&self, body: Body) -> Result<Envelope, Failure> {
-        let read = |body: &Body| Review::parse(&body.bytes, &Projection::default()).map(|review| review.envelope);
-        if body.bytes.len() <= INLINE_BYTES {
-            return Ok(read(&body)?);
-        }
-        Ok(self.lanes.run(ENVELOPE_LANE, move || read(&body)).await??)
+    async fn envelope(&self, text: Arc<ReviewText>) -> Result<Envelope, Failure> {
+        let bytes = text.json().len();
+        let parse = move |memory| Ok(text.parse(&Projection::default(), memory)?.envelope);
+        self.scheduler.run(ENVELOPE_READER, bytes, parse).await.inspect(note)
     }
 }
 
-fn evaluate<T: Default>(
-    contract: &Contract,
-    body: &Body,
-    question: fn(&Contract, &Request<'_>) -> T,
-) -> Result<(Envelope, T), ReviewError> {
-    let review = Review::parse(&body.bytes, contract.reads())?;
-    // A webhook configuration can lag behind an edit of the contract's targets.
-    let Envelope { group, kind, .. } = &review.envelope;
-    let targeted = kind.is_empty() || contract.spec().targets.iter().any(|t| t.kind == *kind && t.group() == group);
-    let answer = if targeted { review.with_request(|request| question(contract, request)) } else { T::default() };
-    Ok((review.envelope, answer))
-}
-
-/// Compiles the FieldContract under review, unless refusing it would trap a stored one that no longer compiles.
-fn compile(body: &Body) -> Result<(Envelope, Option<Result<Contract, Faults>>), ReviewError> {
-    let review = Review::parse(&body.bytes, &Projection::whole())?;
-    let terminating = |stored: &Value| !stored["metadata"]["deletionTimestamp"].is_null();
-    let spared = |new: &Value| review.old_object().is_some_and(|old| terminating(old) || old["spec"] == new["spec"]);
-    let compiled = review.object().filter(|new| !spared(new)).map(Contract::from_manifest);
-    Ok((review.envelope, compiled))
-}
-
-/// `field:Reason,...`. A violation's path and message may quote the object, so they stay out of logs.
-fn fields_and_reasons(violations: &[Violation]) -> String {
-    let distinct: BTreeSet<_> = violations.iter().filter(|v| !v.tolerated).map(|v| (&v.field, v.reason)).collect();
-    distinct.iter().map(|(field, reason)| [field, ":", reason.as_str()].concat()).collect::<Vec<_>>().join(",")
-}
-
-fn log_violations(envelope: &Envelope, outcome: Outcome, annotations: &Annotations<'_>) {
-    tracing::info!(
-        contract = annotations.contract,
-        violations = annotations.violations,
-        operation = envelope.operation.as_str(),
-        kind = envelope.kind.as_str(),
-        namespace = envelope.namespace.as_str(),
-        name = envelope.name.as_str(),
-        user = envelope.user.as_deref(),
-        dry_run = envelope.dry_run,
-        "{}",
-        if outcome == Outcome::Denied { "refused" } else { "would refuse" }
-    );
+/// Fills in the review's span.
+fn note(envelope: &Envelope) {
+    let span = tracing::Span::current();
+    if !span.is_disabled() {
+        let Envelope { uid, operation, kind, namespace, name, .. } = envelope;
+        tracing::record_all!(span, uid, operation = operation.as_str(), kind, namespace, object = name);
+    }
 }

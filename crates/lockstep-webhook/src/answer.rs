@@ -2,14 +2,16 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use lockstep_core::{Faults, Mutation, Operation, Reason, Violation};
+use lockstep_core::{Faults, Mutation, Operation, Verdict};
 use serde::Serialize;
 
+use crate::causes::{Cause, Causes};
+use crate::envelope::Envelope;
 use crate::review::{API_VERSION, KIND};
-use crate::{Envelope, warnings};
+use crate::warnings::{self, cut};
 
-/// The causes repeated in `status.message`, which is all that many clients show. `details` has every one.
-const CAUSES_IN_MESSAGE: usize = 20;
+/// No valid name or kind is longer, but a defaulter is called before the API server has checked them.
+const NAME_CHARS: usize = 253;
 
 /// The `response` of an AdmissionReview.
 #[derive(Serialize)]
@@ -18,7 +20,7 @@ pub(crate) struct Answer<'a> {
     uid: &'a str,
     allowed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    status: Option<Status<'a>>,
+    status: Option<Status>,
     #[serde(skip_serializing_if = "Option::is_none")]
     patch_type: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -38,33 +40,26 @@ pub(crate) struct Annotations<'a> {
 }
 
 #[derive(Serialize)]
-struct Status<'a> {
+struct Status {
     #[serde(rename = "status")]
-    outcome: &'static str,
+    result: &'static str,
     code: u16,
     reason: &'static str,
     message: String,
-    details: Details<'a>,
+    details: Details,
 }
 
 #[derive(Serialize)]
-struct Details<'a> {
-    group: &'a str,
-    kind: &'a str,
-    name: &'a str,
-    causes: Vec<Cause<'a>>,
-}
-
-#[derive(Serialize)]
-struct Cause<'a> {
-    reason: &'static str,
-    #[serde(skip_serializing_if = "str::is_empty")]
-    field: &'a str,
-    message: String,
+struct Details {
+    group: String,
+    kind: String,
+    name: String,
+    causes: Vec<Cause>,
 }
 
 const INVALID: (u16, &str) = (422, "Invalid");
 const FORBIDDEN: (u16, &str) = (403, "Forbidden");
+const NOT_FOUND: (u16, &str) = (404, "NotFound");
 
 impl<'a> Answer<'a> {
     pub(crate) fn admit(envelope: &'a Envelope) -> Self {
@@ -88,32 +83,32 @@ impl<'a> Answer<'a> {
         Ok(answer)
     }
 
-    /// Refuses a write for each violation that is not tolerated.
-    pub(crate) fn refuse(envelope: &'a Envelope, violations: &'a [Violation]) -> Self {
-        let causes = violations.iter().filter(|violation| !violation.tolerated).map(|violation| Cause {
-            reason: cause_type(violation.reason),
-            field: &violation.path,
-            message: violation.cause(),
-        });
-        let status = if envelope.operation == Operation::Delete { FORBIDDEN } else { INVALID };
-        Self::refusal(envelope, status, causes.collect())
+    /// Refuses a write for the violations that are not tolerated.
+    pub(crate) fn refuse(envelope: &'a Envelope, verdict: &Verdict) -> Self {
+        // `kubectl apply --force` answers a 422 by deleting the object and creating it again.
+        let is_forbidden = envelope.operation == Operation::Delete || verdict.would_be_lost;
+        Self::refusal(envelope, if is_forbidden { FORBIDDEN } else { INVALID }, Causes::of_verdict(verdict))
     }
 
     /// Refuses a FieldContract that does not compile.
-    pub(crate) fn refuse_contract(envelope: &'a Envelope, faults: &'a Faults) -> Self {
-        let reason = cause_type(Reason::Invalid);
-        let causes = faults.0.iter().map(|fault| Cause { reason, field: &fault.place, message: fault.detail() });
-        Self::refusal(envelope, INVALID, causes.collect())
+    pub(crate) fn refuse_contract(envelope: &'a Envelope, faults: &Faults) -> Self {
+        Self::refusal(envelope, INVALID, Causes::of_faults(faults))
     }
 
-    pub(crate) fn forbid(envelope: &'a Envelope, message: String) -> Self {
-        Self::refusal(envelope, FORBIDDEN, vec![Cause { reason: cause_type(Reason::Forbidden), field: "", message }])
+    pub(crate) fn forbid(envelope: &'a Envelope, message: &str) -> Self {
+        Self::refusal(envelope, FORBIDDEN, Causes::forbidden(message))
     }
 
-    fn refusal(envelope: &'a Envelope, (code, reason): (u16, &'static str), causes: Vec<Cause<'a>>) -> Self {
-        let message = summary(&causes);
-        let details = Details { group: &envelope.group, kind: &envelope.kind, name: &envelope.name, causes };
-        let status = Status { outcome: "Failure", code, reason, message, details };
+    /// What the API server would answer too, unless the object appeared meanwhile.
+    pub(crate) fn not_found(envelope: &'a Envelope) -> Self {
+        Self::refusal(envelope, NOT_FOUND, Causes::forbidden(&format!("{:?} was not found", envelope.name)))
+    }
+
+    fn refusal(envelope: &'a Envelope, (code, reason): (u16, &'static str), causes: Causes) -> Self {
+        let message = causes.summary();
+        let [group, kind, name] = [&envelope.group, &envelope.kind, &envelope.name].map(|text| cut(text, NAME_CHARS));
+        let details = Details { group, kind, name, causes: causes.into_list() };
+        let status = Status { result: "Failure", code, reason, message, details };
         Self { allowed: false, status: Some(status), ..Self::admit(envelope) }
     }
 
@@ -137,25 +132,4 @@ impl<'a> Answer<'a> {
         serde_json::to_writer(&mut json, &Wrapper { api_version: API_VERSION, kind: KIND, response: self })?;
         Ok(json)
     }
-}
-
-/// The nearest of the cause types that Kubernetes clients know. The exact reason is in the cause's text.
-fn cause_type(reason: Reason) -> &'static str {
-    match reason {
-        Reason::Required => "FieldValueRequired",
-        Reason::Forbidden | Reason::Protected => "FieldValueForbidden",
-        _ => "FieldValueInvalid",
-    }
-}
-
-fn summary(causes: &[Cause<'_>]) -> String {
-    let line = |cause: &Cause<'_>| match cause.field {
-        "" => cause.message.clone(),
-        field => [field, ": ", &cause.message].concat(),
-    };
-    let mut lines: Vec<String> = causes.iter().take(CAUSES_IN_MESSAGE).map(line).collect();
-    if causes.len() > lines.len() {
-        lines.push(format!("and {} more", causes.len() - lines.len()));
-    }
-    lines.join("; ")
 }

@@ -1,60 +1,50 @@
 //! Reads request bodies within a size, a time and a shared amount of memory.
 
-use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use http_body_util::BodyExt;
 use hyper::body::{Body as _, Incoming};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
-use crate::Limits;
+use crate::body_memory::{BodyMemory, Share};
 use crate::failure::Failure;
-use crate::limits::{KIB, MAX_BODY_BYTES, MIB};
+use crate::limits::{KIB, Limits, MAX_BODY_BYTES, MIB};
 
-/// A body up to this size never waits: the limit on connections bounds what such bodies take together.
+/// This much of a body never waits: the limit on connections bounds what such bodies take together.
 const SMALL_BYTES: usize = 64 * KIB;
 const MEDIUM_BYTES: usize = MIB;
+const POOL_BYTES: usize = 12 * MIB;
 
 /// A request's body, which holds its share of the memory until it is dropped.
 pub(crate) struct Body {
     pub(crate) bytes: Vec<u8>,
-    share: Option<OwnedSemaphorePermit>,
+    share: Share,
 }
 
-/// The memory for bodies. Medium and large ones have a pool each, so that a few huge ones cannot keep the rest out.
+/// Medium and large bodies have a pool each, so that a few huge ones cannot keep the rest out.
 pub(crate) struct BodyReader {
-    medium: Arc<Semaphore>,
-    large: Arc<Semaphore>,
+    medium: BodyMemory,
+    large: BodyMemory,
     limits: Limits,
 }
 
 impl BodyReader {
     pub(crate) fn new(limits: Limits) -> Self {
-        let pool = |bytes| Arc::new(Semaphore::new(bytes));
-        Self { medium: pool(16 * MEDIUM_BYTES), large: pool(3 * MAX_BODY_BYTES), limits }
+        Self { medium: BodyMemory::new(POOL_BYTES), large: BodyMemory::new(POOL_BYTES), limits }
     }
 
-    /// Each body reserves all that it can need in one step, so no two can wait for each other.
     pub(crate) async fn read(&self, mut incoming: Incoming) -> Result<Body, Failure> {
         let declared = incoming.size_hint().exact().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
-        let mut body = Body { bytes: Vec::new(), share: None };
-        match declared {
-            Some(length) if length > MAX_BODY_BYTES => return Err(Failure::TooLarge),
-            Some(length) if length > SMALL_BYTES => body.share = Some(self.reserve(length).await?),
-            _ => {}
+        let longest = declared.unwrap_or(MAX_BODY_BYTES);
+        if longest > MAX_BODY_BYTES {
+            return Err(Failure::TooLarge);
         }
-        body.bytes.reserve_exact(declared.unwrap_or(0));
         let fill = async {
-            while let Some(frame) = incoming.frame().await {
-                let data: Bytes = frame?.into_data().unwrap_or_default();
-                let length = body.bytes.len() + data.len();
-                if length > MAX_BODY_BYTES {
-                    return Err(Failure::TooLarge);
-                }
-                if length > SMALL_BYTES && body.share.is_none() {
-                    body.share = Some(self.reserve(MAX_BODY_BYTES).await?);
-                    body.bytes.reserve_exact(MAX_BODY_BYTES - body.bytes.len());
+            let mut body = Body { bytes: Vec::with_capacity(longest.min(SMALL_BYTES)), share: Share::default() };
+            while let Some(data) = next(&mut incoming).await? {
+                if body.bytes.len() + data.len() > SMALL_BYTES {
+                    return Box::pin(self.read_rest(body, data, incoming, longest)).await;
                 }
                 body.bytes.extend_from_slice(&data);
             }
@@ -63,9 +53,48 @@ impl BodyReader {
         timeout(self.limits.body, fill).await.map_err(|_| Failure::SlowBody(self.limits.body))?
     }
 
-    async fn reserve(&self, bytes: usize) -> Result<OwnedSemaphorePermit, Failure> {
-        let pool = if bytes <= MEDIUM_BYTES { &self.medium } else { &self.large };
-        let share = pool.clone().acquire_many_owned(u32::try_from(bytes).map_err(|_| Failure::TooLarge)?);
-        timeout(self.limits.memory_wait, share).await.ok().and_then(Result::ok).ok_or(Failure::Overloaded)
+    /// Goes on with a body that has outgrown what it may take without asking.
+    async fn read_rest(
+        &self,
+        mut body: Body,
+        mut data: Bytes,
+        mut incoming: Incoming,
+        longest: usize,
+    ) -> Result<Body, Failure> {
+        let pool = if longest <= MEDIUM_BYTES { &self.medium } else { &self.large };
+        let (mut room, mut stalled) = (SMALL_BYTES, Duration::ZERO);
+        let started = Instant::now();
+        loop {
+            let length = body.bytes.len() + data.len();
+            if length > longest {
+                return Err(Failure::TooLarge);
+            }
+            if length > room {
+                let grown = (2 * room).clamp(length, longest);
+                let patience = self.limits.memory_wait.saturating_sub(started.elapsed());
+                timeout(patience, pool.grow(&mut body.share, grown - room)).await.map_err(|_| Failure::Overloaded)?;
+                body.bytes.reserve_exact(grown - body.bytes.len());
+                room = grown;
+            }
+            body.bytes.extend_from_slice(&data);
+
+            let asked = Instant::now();
+            let is_in_the_way = async {
+                sleep(self.limits.stall.saturating_sub(stalled)).await;
+                pool.wanted().await;
+            };
+            let more = tokio::select! {
+                biased;
+                more = next(&mut incoming) => more?,
+                () = is_in_the_way => return Err(Failure::StalledBody(self.limits.stall)),
+            };
+            stalled += asked.elapsed();
+            let Some(more) = more else { return Ok(body) };
+            data = more;
+        }
     }
+}
+
+async fn next(incoming: &mut Incoming) -> Result<Option<Bytes>, Failure> {
+    Ok(incoming.frame().await.transpose()?.map(|frame| frame.into_data().unwrap_or_default()))
 }

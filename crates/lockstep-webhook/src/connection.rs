@@ -15,9 +15,8 @@ use tokio::io::{AsyncRead, AsyncWrite, BufReader, ReadBuf};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsAcceptor;
 
-use crate::Limits;
 use crate::handler::Handler;
-use crate::limits::BUFFER_BYTES;
+use crate::limits::{BUFFER_BYTES, Limits};
 
 /// The longest that an API server waits for a webhook.
 const ANSWER_TIME: Duration = Duration::from_secs(30);
@@ -38,7 +37,7 @@ impl Phase {
             Self::Handshake => limits.handshake,
             Self::Idle => limits.idle,
             Self::Headers => limits.headers,
-            Self::Answering => limits.memory_wait + limits.body + ANSWER_TIME,
+            Self::Answering => limits.body + ANSWER_TIME,
             Self::Closing => LINGER_TIME,
         }
     }

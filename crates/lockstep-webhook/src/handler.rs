@@ -12,12 +12,15 @@ use http::{HeaderValue, Method, Request, Response};
 use http_body_util::Full;
 use hyper::body::Incoming;
 use lockstep_core::hosting::{Cluster, Route};
+use tracing::Instrument;
+use tracing::field::Empty;
 
-use crate::Limits;
-use crate::admission::{Reply, Webhooks};
+use crate::admission::Webhooks;
 use crate::body::BodyReader;
 use crate::failure::Failure;
-use crate::metrics::{Metrics, Outcome};
+use crate::limits::Limits;
+use crate::metrics::{CallResult, Metrics};
+use crate::reply::Reply;
 
 /// What all connections share.
 pub(crate) struct Handler<C> {
@@ -43,12 +46,12 @@ impl<C: Cluster> Handler<C> {
         let answer = match Route::parse(head.uri.path()) {
             None => Err(Failure::NoRoute),
             Some(_) if head.method != Method::POST => Err(Failure::Method),
-            Some(route) => self.review(route, body).await,
+            Some(route) => self.review(route, body).instrument(span(route)).await,
         };
         // After a failure some of the body may be unread, so the connection is of no further use.
         let last = answer.is_err() || self.draining.load(Ordering::Relaxed);
         let mut response = match answer {
-            Ok(reply) => response(reply.json, "application/json"),
+            Ok(reply) => response(reply.json),
             Err(failure) => failure_response(&failure),
         };
         if last {
@@ -62,9 +65,13 @@ impl<C: Cluster> Handler<C> {
         let work = async { self.webhooks.answer(route, self.bodies.read(body).await?).await };
         let answer = AssertUnwindSafe(work).catch_unwind().await.unwrap_or(Err(Failure::Panicked));
         match &answer {
-            Ok(reply) => self.metrics.count_call(route, Some(reply.operation), reply.outcome, started.elapsed()),
+            Ok(reply) => {
+                let took = started.elapsed();
+                self.metrics.count_call(route, Some(reply.operation), reply.result, took);
+                tracing::debug!(result = reply.result.as_str(), ?took, "answered");
+            }
             Err(failure) => {
-                self.metrics.count_call(route, None, Outcome::Error, started.elapsed());
+                self.metrics.count_call(route, None, CallResult::Error, started.elapsed());
                 tracing::warn!(path = %route, status = failure.status().as_u16(), error = %failure, "review failed");
             }
         }
@@ -72,14 +79,19 @@ impl<C: Cluster> Handler<C> {
     }
 }
 
-fn response(body: Vec<u8>, content_type: &'static str) -> Response<Full<Bytes>> {
+/// At the debug level, so that it costs the usual review nothing. The empty fields are filled in from the envelope.
+fn span(route: Route<'_>) -> tracing::Span {
+    tracing::debug_span!("review", path = %route, uid = Empty, operation = Empty, kind = Empty, namespace = Empty, object = Empty)
+}
+
+fn response(body: Vec<u8>) -> Response<Full<Bytes>> {
     let mut response = Response::new(Full::from(body));
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     response
 }
 
 fn failure_response(failure: &Failure) -> Response<Full<Bytes>> {
-    let mut response = response(format!("{failure}\n").into_bytes(), "text/plain; charset=utf-8");
+    let mut response = response(failure.to_json().into_bytes());
     *response.status_mut() = failure.status();
     if matches!(failure, Failure::Method) {
         response.headers_mut().insert(ALLOW, HeaderValue::from_static("POST"));

@@ -2,13 +2,17 @@
 
 use std::time::Duration;
 
+pub(crate) use lockstep_core::limits::MAX_OBJECT_MEMORY;
+
 pub(crate) const KIB: usize = 1024;
 pub(crate) const MIB: usize = 1024 * KIB;
 
-/// The largest review: two objects of the API server's 3 MiB, and room to spare.
-pub(crate) const MAX_BODY_BYTES: usize = 8 * MIB;
-/// The memory that the parsed fields of one review may take.
-pub(crate) const MAX_PARSED_BYTES: usize = 64 * MIB;
+/// The largest review: two objects of etcd's 1.5 MiB in which Go escapes each byte to six, and room to spare.
+pub(crate) const MAX_BODY_BYTES: usize = 20 * MIB;
+/// Memory for both objects of a review, so that what can be created can be updated, and what is larger cut down.
+pub(crate) const MAX_REVIEW_MEMORY: usize = 2 * MAX_OBJECT_MEMORY;
+/// Memory for the rest of a review.
+pub(crate) const MAX_ENVELOPE_MEMORY: usize = 2 * MIB;
 /// The size of a connection's read buffers, and so the most that a request's headers may take.
 pub(crate) const BUFFER_BYTES: usize = 32 * KIB;
 
@@ -26,6 +30,8 @@ pub struct Limits {
     pub body: Duration,
     /// Time that a large body may wait for memory.
     pub memory_wait: Duration,
+    /// Time that a large body may keep the server waiting in all, if another needs its memory.
+    pub stall: Duration,
     /// Time between requests.
     pub idle: Duration,
     /// On shutdown, how long all connections must have been silent before the idle ones are closed.
@@ -43,6 +49,7 @@ impl Default for Limits {
             headers: Duration::from_secs(10),
             body: Duration::from_secs(10),
             memory_wait: Duration::from_secs(5),
+            stall: Duration::from_secs(2),
             // Longer than the API server's 90 s, so that it closes first and never writes to a closing connection.
             idle: Duration::from_mins(2),
             drain_quiet: Duration::from_secs(2),

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use lockstep_core::hosting::{ContractObserver, Route};
 use lockstep_core::spec::Enforcement;
-use lockstep_core::{Contract, Operation, Violation};
+use lockstep_core::{Contract, Operation, Verdict, group_repeats};
 use prometheus::core::Collector;
 use prometheus::{Histogram, HistogramOpts, IntCounterVec, Opts, Registry};
 
@@ -17,7 +17,7 @@ const VALIDATE: &str = "validate";
 
 /// How a call ended: the `result` label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Outcome {
+pub(crate) enum CallResult {
     Allowed,
     Patched,
     /// Admitted only because the contract's enforcement is not `Deny`.
@@ -26,7 +26,15 @@ pub(crate) enum Outcome {
     Error,
 }
 
-impl Outcome {
+impl CallResult {
+    pub(crate) fn of(verdict: &Verdict) -> Self {
+        match verdict.allowed {
+            false => Self::Denied,
+            true if verdict.violations.iter().all(|violation| violation.tolerated) => Self::Allowed,
+            true => Self::Warned,
+        }
+    }
+
     pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Allowed => "allowed",
@@ -40,13 +48,13 @@ impl Outcome {
 
 /// Why the server closed a connection that its client had not finished with.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Closure {
+pub(crate) enum CloseReason {
     Timeout,
     Evicted,
     Refused,
 }
 
-impl Closure {
+impl CloseReason {
     fn as_str(self) -> &'static str {
         match self {
             Self::Timeout => "timeout",
@@ -102,41 +110,48 @@ impl Metrics {
             loaded: RwLock::default(),
         };
         registry.register(Box::new(metrics.duration.clone()))?;
-        for closure in [Closure::Timeout, Closure::Evicted, Closure::Refused] {
-            metrics.closures.with_label_values(&[closure.as_str()]);
+        for reason in [CloseReason::Timeout, CloseReason::Evicted, CloseReason::Refused] {
+            metrics.closures.with_label_values(&[reason.as_str()]);
         }
         Ok(Arc::new(metrics))
     }
 
-    pub(crate) fn count_call(&self, route: Route<'_>, operation: Option<Operation>, outcome: Outcome, took: Duration) {
+    pub(crate) fn count_call(
+        &self,
+        route: Route<'_>,
+        operation: Option<Operation>,
+        result: CallResult,
+        took: Duration,
+    ) {
         let (webhook, name) = match route {
             Route::Mutate(revision) => (MUTATE, revision.name),
-            Route::Validate(revision) => (VALIDATE, revision.name),
+            Route::Validate(revision) | Route::ValidateEither(revision, _) => (VALIDATE, revision.name),
             Route::CheckContract => ("check-contract", ""),
             _ => ("probe", ""),
         };
         let loaded = self.loaded.read().unwrap_or_else(PoisonError::into_inner);
         let contract = if loaded.contains(name) { name } else { "" };
         let operation = operation.map_or("", Operation::as_str);
-        self.requests.with_label_values(&[contract, webhook, operation, outcome.as_str()]).inc();
+        self.requests.with_label_values(&[contract, webhook, operation, result.as_str()]).inc();
         self.duration.observe(took.as_secs_f64());
     }
 
-    pub(crate) fn count_violations(&self, operation: Operation, outcome: Outcome, violations: &[Violation]) {
+    pub(crate) fn count_violations(&self, operation: Operation, verdict: &Verdict) {
         let loaded = self.loaded.read().unwrap_or_else(PoisonError::into_inner);
-        for violation in violations.iter().filter(|violation| loaded.contains(&violation.contract)) {
+        for line in group_repeats(verdict.violations.iter().filter(|violation| loaded.contains(&violation.contract))) {
+            let (violation, count) = (line.first, 1 + line.more as u64);
             let (contract, field) = (violation.contract.as_str(), violation.field.as_str());
             if violation.tolerated {
-                self.tolerated.with_label_values(&[contract, field]).inc();
-            } else if outcome == Outcome::Denied {
+                self.tolerated.with_label_values(&[contract, field]).inc_by(count);
+            } else if !verdict.allowed {
                 let labels = [contract, field, operation.as_str(), violation.reason.as_str()];
-                self.rejections.with_label_values(&labels).inc();
+                self.rejections.with_label_values(&labels).inc_by(count);
             }
         }
     }
 
-    pub(crate) fn count_closure(&self, closure: Closure) {
-        self.closures.with_label_values(&[closure.as_str()]).inc();
+    pub(crate) fn count_closure(&self, reason: CloseReason) {
+        self.closures.with_label_values(&[reason.as_str()]).inc();
     }
 
     /// Removes a contract's series for which `stale` holds of the `field` label.
@@ -164,16 +179,16 @@ impl ContractObserver for Metrics {
             let fields: HashSet<&str> = entries.chain(spec.deletion.iter().map(|rule| rule.name.as_str())).collect();
             self.remove_series(name, |field| field.is_some_and(|field| !fields.contains(field)));
         }
-        let violated = if spec.enforcement == Enforcement::Deny { Outcome::Denied } else { Outcome::Warned };
+        let violated = if spec.enforcement == Enforcement::Deny { CallResult::Denied } else { CallResult::Warned };
         for (webhook, operations, special) in [
-            (MUTATE, contract.mutated_operations(), Outcome::Patched),
+            (MUTATE, contract.mutated_operations(), CallResult::Patched),
             (VALIDATE, contract.validated_operations(), violated),
         ] {
             for operation in operations {
                 // A call that fails is counted without its operation.
-                self.requests.with_label_values(&[name, webhook, "", Outcome::Error.as_str()]);
-                for outcome in [Outcome::Allowed, special] {
-                    self.requests.with_label_values(&[name, webhook, operation.as_str(), outcome.as_str()]);
+                self.requests.with_label_values(&[name, webhook, "", CallResult::Error.as_str()]);
+                for result in [CallResult::Allowed, special] {
+                    self.requests.with_label_values(&[name, webhook, operation.as_str(), result.as_str()]);
                 }
             }
         }

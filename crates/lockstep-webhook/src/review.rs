@@ -1,9 +1,16 @@
 //! Reads an AdmissionReview in one pass, keeping of its objects only what will be looked at.
 
-use lockstep_core::{JsonError, JsonReader, Operation, Projection, Request};
+use std::collections::HashSet;
+
+use lockstep_core::kinds::subresources;
+use lockstep_core::spec::Subresource;
+use lockstep_core::{Operation, Request};
+use lockstep_json::{JsonReader, Projected, Projection};
 use serde_json::Value;
 
-use crate::limits::MAX_PARSED_BYTES;
+use crate::envelope::{Envelope, EnvelopeFields, field, require};
+use crate::limits::{MAX_ENVELOPE_MEMORY, MAX_OBJECT_MEMORY, MAX_REVIEW_MEMORY};
+use crate::review_error::{ObjectLimit, ReviewError};
 
 pub(crate) const API_VERSION: &str = "admission.k8s.io/v1";
 pub(crate) const KIND: &str = "AdmissionReview";
@@ -14,72 +21,42 @@ pub struct Review {
     /// Who asks to do what.
     pub envelope: Envelope,
     /// A map, or null where the operation has no such object.
-    object: Value,
-    old_object: Value,
+    pub(crate) object: Value,
+    pub(crate) old_object: Value,
+    /// Whether the stored object has parts that are too deep, for which the objects hold stand-ins.
+    pub(crate) has_sealed: bool,
 }
 
-/// All of a review but its objects.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Envelope {
-    /// What the answer must echo.
-    pub uid: String,
-    /// The kind of write.
-    pub operation: Operation,
-    /// The object's API group; empty for the core group.
-    pub group: String,
-    /// The object's kind.
-    pub kind: String,
-    /// The object's name; empty if it is yet to be generated, and when a whole collection is deleted.
-    pub name: String,
-    /// The object's namespace; empty if it has none.
-    pub namespace: String,
-    /// The API version that the client used, which may not be the one that the objects are in.
-    pub request_api_version: Option<String>,
-    /// Who makes the request.
-    pub user: Option<String>,
-    /// That user's groups.
-    pub groups: Vec<String>,
-    /// Whether nothing will be stored.
-    pub dry_run: bool,
+/// What to keep of a review's objects. An API server names the operation before them.
+#[derive(Clone, Copy)]
+pub(crate) struct Keep<'a> {
+    pub(crate) on_create: &'a Projection,
+    /// It keeps at least as much.
+    pub(crate) otherwise: &'a Projection,
 }
 
-/// Why a body is not an AdmissionReview. It never quotes the body.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum ReviewError {
-    /// The text is not JSON, or not a map.
-    #[error(transparent)]
-    Json(#[from] JsonError),
-    /// A field is malformed or of the wrong type, or passes a limit.
-    #[error("{field}: {error}")]
-    Unreadable {
-        /// The field's path.
-        field: &'static str,
-        /// What is wrong with it.
-        error: JsonError,
-    },
-    /// A field is missing, or has a value that it may not.
-    #[error("{field} must be {expected}")]
-    Invalid {
-        /// The field's path.
-        field: &'static str,
-        /// What it must be.
-        expected: &'static str,
-    },
+impl<'a> From<&'a Projection> for Keep<'a> {
+    fn from(always: &'a Projection) -> Self {
+        Self { on_create: always, otherwise: always }
+    }
 }
 
 impl Review {
     /// Parses an `admission.k8s.io/v1` AdmissionReview, cutting both of its objects down to `keep`.
     pub fn parse(json: &[u8], keep: &Projection) -> Result<Self, ReviewError> {
-        let mut reader = JsonReader::new(json)?.with_memory_limit(MAX_PARSED_BYTES);
+        Self::parse_within(json, keep.into(), MAX_REVIEW_MEMORY)
+    }
+
+    /// As [`parse`](Self::parse), with this much memory for both objects together.
+    pub(crate) fn parse_within(json: &[u8], keep: Keep<'_>, memory: usize) -> Result<Self, ReviewError> {
+        let mut reader = JsonReader::new(json)?.with_memory_limit(MAX_ENVELOPE_MEMORY);
         let (mut api_version, mut kind, mut request) = (String::new(), String::new(), None);
         reader.members(|reader, key| {
             match key {
                 "apiVersion" => api_version = field(reader, "apiVersion", JsonReader::string)?,
                 "kind" => kind = field(reader, "kind", JsonReader::string)?,
                 "request" if reader.null()? => request = None,
-                "request" => request = Some(Fields::read(reader, keep)?),
+                "request" => request = Some(RequestFields::read(reader, keep, memory)?),
                 _ => reader.skip()?,
             }
             Ok::<_, ReviewError>(())
@@ -87,7 +64,7 @@ impl Review {
         reader.finish()?;
         require(kind == KIND, "kind", KIND)?;
         require(api_version == API_VERSION, "apiVersion", API_VERSION)?;
-        request.ok_or(ReviewError::Invalid { field: "request", expected: "present" })?.into_review()
+        request.ok_or(ReviewError::Invalid { field: "request", expected: "present" })?.check()
     }
 
     /// The object that was sent, unless this is a DELETE.
@@ -109,6 +86,9 @@ impl Review {
             Operation::Update => Request::update(&self.old_object, &self.object),
             Operation::Delete => Request::delete(&self.old_object),
         };
+        if subresources::listed_as(&envelope.subresource) == Some(Subresource::Status) {
+            request = request.to_status();
+        }
         if let Some(api_version) = &envelope.request_api_version {
             request = request.through(api_version);
         }
@@ -121,35 +101,28 @@ impl Review {
 
 /// The fields of `request`, before they are checked.
 #[derive(Default)]
-struct Fields {
-    uid: String,
-    operation: String,
-    kind: Kind,
-    request_kind: Kind,
-    name: String,
-    namespace: String,
-    user: User,
-    dry_run: bool,
-    object: Value,
-    old_object: Value,
+struct RequestFields<'a> {
+    envelope: EnvelopeFields,
+    new: Projected<'a>,
+    old: Projected<'a>,
 }
 
-impl Fields {
-    fn read(reader: &mut JsonReader<'_>, keep: &Projection) -> Result<Self, ReviewError> {
+impl<'a> RequestFields<'a> {
+    fn read(reader: &mut JsonReader<'a>, keep: Keep<'_>, memory: usize) -> Result<Self, ReviewError> {
         let mut fields = Self::default();
         let read = reader.members(|reader, key| {
+            let left = memory.saturating_sub(fields.new.memory + fields.old.memory);
             match key {
-                "uid" => fields.uid = field(reader, "request.uid", JsonReader::string)?,
-                "operation" => fields.operation = field(reader, "request.operation", JsonReader::string)?,
-                "kind" => fields.kind = field(reader, "request.kind", Kind::read)?,
-                "requestKind" => fields.request_kind = field(reader, "request.requestKind", Kind::read)?,
-                "name" => fields.name = field(reader, "request.name", JsonReader::string)?,
-                "namespace" => fields.namespace = field(reader, "request.namespace", JsonReader::string)?,
-                "userInfo" => fields.user = field(reader, "request.userInfo", User::read)?,
-                "dryRun" => fields.dry_run = field(reader, "request.dryRun", JsonReader::boolean)?,
-                "object" => fields.object = field(reader, "request.object", |reader| reader.project(keep))?,
-                "oldObject" => fields.old_object = field(reader, "request.oldObject", |reader| reader.project(keep))?,
-                _ => reader.skip()?,
+                "object" => {
+                    let keep = if fields.envelope.is_create() { keep.on_create } else { keep.otherwise };
+                    let limit = if left < MAX_OBJECT_MEMORY { ObjectLimit::StoredMemory } else { ObjectLimit::Memory };
+                    fields.new = read_object(reader, "request.object", keep, left.min(MAX_OBJECT_MEMORY), limit)?;
+                }
+                "oldObject" => {
+                    fields.old =
+                        read_object(reader, "request.oldObject", keep.otherwise, left, ObjectLimit::StoredMemory)?;
+                }
+                _ => fields.envelope.read(reader, key)?,
             }
             Ok(())
         });
@@ -160,96 +133,32 @@ impl Fields {
         }
     }
 
-    fn into_review(self) -> Result<Review, ReviewError> {
-        require(!self.uid.is_empty(), "request.uid", "present")?;
-        let operation = [Operation::Create, Operation::Update, Operation::Delete]
-            .into_iter()
-            .find(|operation| operation.as_str() == self.operation)
-            .ok_or(ReviewError::Invalid { field: "request.operation", expected: "CREATE, UPDATE or DELETE" })?;
-        require(operation == Operation::Delete || self.object.is_object(), "request.object", "a map")?;
-        require(operation == Operation::Create || self.old_object.is_object(), "request.oldObject", "a map")?;
-        let envelope = Envelope {
-            uid: self.uid,
-            operation,
-            group: self.kind.group,
-            kind: self.kind.name,
-            name: self.name,
-            namespace: self.namespace,
-            request_api_version: self.request_kind.into_api_version(),
-            user: self.user.name,
-            groups: self.user.groups,
-            dry_run: self.dry_run,
-        };
-        Ok(Review { envelope, object: self.object, old_object: self.old_object })
-    }
-}
-
-#[derive(Default)]
-struct Kind {
-    group: String,
-    version: String,
-    name: String,
-}
-
-impl Kind {
-    fn read(reader: &mut JsonReader<'_>) -> Result<Self, JsonError> {
-        let mut kind = Self::default();
-        reader.members(|reader, key| {
-            match key {
-                "group" => kind.group = nullable(reader, JsonReader::string)?,
-                "version" => kind.version = nullable(reader, JsonReader::string)?,
-                "kind" => kind.name = nullable(reader, JsonReader::string)?,
-                _ => reader.skip()?,
+    fn check(self) -> Result<Review, ReviewError> {
+        let Self { envelope, new, old } = self;
+        let envelope = envelope.check()?;
+        require(envelope.operation == Operation::Delete || new.value.is_object(), "request.object", "a map")?;
+        require(envelope.operation == Operation::Create || old.value.is_object(), "request.oldObject", "a map")?;
+        // No rule can see into a sealed part, so an update may keep or drop one, but not bring one.
+        if !new.sealed.is_empty() {
+            let stored: HashSet<_> = old.sealed.iter().collect();
+            if !new.sealed.iter().all(|text| stored.contains(text)) {
+                return Err(ObjectLimit::Depth.into());
             }
-            Ok::<_, JsonError>(())
-        })?;
-        Ok(kind)
-    }
-
-    fn into_api_version(self) -> Option<String> {
-        match (self.group.as_str(), self.version.as_str()) {
-            (_, "") => None,
-            ("", _) => Some(self.version),
-            (group, version) => Some([group, "/", version].concat()),
         }
+        Ok(Review { envelope, has_sealed: !old.sealed.is_empty(), object: new.value, old_object: old.value })
     }
 }
 
-#[derive(Default)]
-struct User {
-    name: Option<String>,
-    groups: Vec<String>,
-}
-
-impl User {
-    fn read(reader: &mut JsonReader<'_>) -> Result<Self, JsonError> {
-        let mut user = Self::default();
-        reader.members(|reader, key| match key {
-            _ if reader.null()? => Ok(()),
-            "username" => reader.string().map(|name| user.name = Some(name)),
-            "groups" => reader.items(|reader| reader.string().map(|group| user.groups.push(group))),
-            _ => reader.skip(),
-        })?;
-        Ok(user)
-    }
-}
-
-/// Go writes an unset field as `null`, and reads `null` as unset.
-fn nullable<'a, T: Default>(
+/// Reads one object, which passes `limit` if it needs more than `memory`.
+pub(crate) fn read_object<'a>(
     reader: &mut JsonReader<'a>,
-    read: impl FnOnce(&mut JsonReader<'a>) -> Result<T, JsonError>,
-) -> Result<T, JsonError> {
-    if reader.null()? { Ok(T::default()) } else { read(reader) }
-}
-
-fn field<'a, T: Default>(
-    reader: &mut JsonReader<'a>,
-    field: &'static str,
-    read: impl FnOnce(&mut JsonReader<'a>) -> Result<T, JsonError>,
-) -> Result<T, ReviewError> {
-    nullable(reader, read).map_err(|error| ReviewError::Unreadable { field, error })
-}
-
-fn require(holds: bool, field: &'static str, expected: &'static str) -> Result<(), ReviewError> {
-    if holds { Ok(()) } else { Err(ReviewError::Invalid { field, expected }) }
+    name: &'static str,
+    keep: &Projection,
+    memory: usize,
+    limit: ObjectLimit,
+) -> Result<Projected<'a>, ReviewError> {
+    field(reader, name, |reader| reader.project_sealing(keep, memory)).map_err(|error| match error {
+        ReviewError::Unreadable { error, .. } if error.is_too_large() => limit.into(),
+        other => other,
+    })
 }

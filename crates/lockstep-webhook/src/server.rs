@@ -13,10 +13,10 @@ use tokio::time::{MissedTickBehavior, interval, sleep};
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
-use crate::Limits;
 use crate::connection::{self, Activity, Phase};
 use crate::handler::Handler;
-use crate::metrics::{Closure, Metrics};
+use crate::limits::Limits;
+use crate::metrics::{CloseReason, Metrics};
 
 /// How often deadlines are checked. One sweep for all connections spares each request its timers.
 const SWEEP_PERIOD: Duration = Duration::from_millis(250);
@@ -136,7 +136,7 @@ impl<C: Cluster> Server<C> {
 
     fn admit(&mut self, socket: TcpStream) {
         if self.open.len() >= self.limits.connections && !self.evict() {
-            self.metrics.count_closure(Closure::Refused);
+            self.metrics.count_closure(CloseReason::Refused);
             return;
         }
         let activity = Arc::new(Activity::new());
@@ -159,7 +159,7 @@ impl<C: Cluster> Server<C> {
             return false;
         };
         task.abort();
-        self.metrics.count_closure(Closure::Evicted);
+        self.metrics.count_closure(CloseReason::Evicted);
         true
     }
 
@@ -168,7 +168,7 @@ impl<C: Cluster> Server<C> {
             let (phase, since) = activity.get();
             let overdue = since.elapsed() > phase.time_allowed(&self.limits);
             if overdue {
-                self.metrics.count_closure(Closure::Timeout);
+                self.metrics.count_closure(CloseReason::Timeout);
                 task.abort();
             }
             !overdue

@@ -1,15 +1,17 @@
 //! Fits warnings to what the API server passes on.
 
+use lockstep_core::escape_controls;
+
 /// Past this many characters in all, the API server cuts each warning short and drops the rest without a word.
 const TOTAL_CHARS: usize = 4096;
 const CUT_CHARS: usize = 256;
 const SUMMARY_CHARS: usize = 40;
 
-/// Makes each warning one line, since one with a control character is dropped, and says so if some must be left out.
+/// Escapes control characters, since a warning that has one is dropped, and says so if some must be left out.
 pub(crate) fn fit(mut warnings: Vec<String>) -> Vec<String> {
     warnings.retain(|warning| !warning.is_empty());
     for warning in warnings.iter_mut().filter(|warning| warning.contains(char::is_control)) {
-        *warning = warning.replace(char::is_control, " ");
+        *warning = escape_controls(warning).into_owned();
     }
     if warnings.iter().map(|warning| warning.chars().count()).sum::<usize>() <= TOTAL_CHARS {
         return warnings;
@@ -19,17 +21,18 @@ pub(crate) fn fit(mut warnings: Vec<String>) -> Vec<String> {
         total += warning.chars().count();
         total <= TOTAL_CHARS
     };
-    let mut kept: Vec<String> = warnings.iter().map(|warning| cut(warning)).take_while(fits).collect();
+    let mut kept: Vec<String> = warnings.iter().map(|warning| cut(warning, CUT_CHARS)).take_while(fits).collect();
     if kept.len() < warnings.len() {
         kept.push(format!("and {} more", warnings.len() - kept.len()));
     }
     kept
 }
 
-fn cut(warning: &str) -> String {
-    match warning.chars().nth(CUT_CHARS) {
-        Some(_) => warning.chars().take(CUT_CHARS - 3).chain("...".chars()).collect(),
-        None => warning.to_owned(),
+/// The text, or its start and `...`, in at most this many characters.
+pub(crate) fn cut(text: &str, chars: usize) -> String {
+    match text.chars().nth(chars) {
+        Some(_) => text.chars().take(chars - 3).chain("...".chars()).collect(),
+        None => text.to_owned(),
     }
 }
 
@@ -38,8 +41,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn control_characters_become_spaces() {
-        assert_eq!(fit(vec!["a\nb\tc\u{1b}d\u{85}e".into(), String::new()]), ["a b c d e"]);
+    fn control_characters_are_escaped() {
+        let fitted = fit(vec!["a\nb\tc\u{1b}d\u{85}e".into(), String::new()]);
+        assert!(matches!(&fitted[..], [only] if only.starts_with(r"a\nb\tc\u") && !only.contains(char::is_control)));
     }
 
     #[test]

@@ -6,6 +6,7 @@ pub(crate) mod go_types;
 mod groups;
 #[expect(dead_code)]
 pub(crate) mod plugins;
+pub mod subresources;
 
 pub use controllers::is_garbage_collector;
 pub use groups::{is_built_in, is_forbidden, is_namespace};

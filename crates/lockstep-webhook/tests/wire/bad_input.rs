@@ -24,7 +24,7 @@ async fn a_review_with_a_missing_or_wrongly_typed_field_gets_an_error_that_names
         (json!({"request": {"dryRun": "yes"}}), "request.dryRun: expected true or false"),
     ] {
         for path in [VALIDATE, "/mutate/gone/uid/1", "/check-contract", "/probe/t"] {
-            server.post(path, merged(recolor(), &damage).to_string()).await.assert_failed(400, reason);
+            server.post(path, merged(recolor(), damage.clone()).to_string()).await.assert_failed(400, reason);
         }
     }
 }
@@ -38,25 +38,6 @@ async fn text_that_is_cut_short_or_is_not_json_gets_an_error_that_says_where() {
     }
     server.post(VALIDATE, b"{\"a\": \"\xff\"}").await.assert_failed(400, "invalid UTF-8 at byte 7");
     server.post(VALIDATE, whole + "x").await.assert_failed(400, "expected the end of the JSON");
-}
-
-#[tokio::test]
-async fn deep_nesting_is_refused_where_it_is_read_and_tolerated_elsewhere() {
-    let server = Server::start().await;
-    let nested = |key: &str, depth: usize| {
-        let deep = "[".repeat(depth) + &"]".repeat(depth);
-        create(json!({key: "DEEP"})).to_string().replace("\"DEEP\"", &deep)
-    };
-    server.post(VALIDATE, nested("color", 200)).await.assert_failed(400, "nested more than 120 levels deep");
-    assert_eq!(server.post(VALIDATE, nested("unread", 9000)).await.answer(), admitted());
-    server.post(VALIDATE, nested("unread", 1_000_000)).await.assert_failed(400, "nested more than 10000 levels deep");
-}
-
-#[tokio::test]
-async fn text_that_would_take_too_much_memory_to_parse_is_refused() {
-    let dense = format!("[{}0]", r#"{"a":0},"#.repeat(200_000));
-    let review = create(json!({"color": "DENSE"})).to_string().replace("\"DENSE\"", &dense);
-    Server::start().await.post(VALIDATE, review).await.assert_failed(400, "bytes of memory");
 }
 
 #[tokio::test]

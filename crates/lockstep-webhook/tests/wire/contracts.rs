@@ -14,7 +14,7 @@ fn broken(when: &str) -> Value {
 #[tokio::test]
 async fn a_contract_that_compiles_is_admitted_with_the_clusters_advice_on_one_line() {
     let answer = Server::start().await.ask(CHECK, &review(None, Some(contract(&json!({}))))).await;
-    assert_eq!(answer, merged(admitted(), &json!({"warnings": ["advice for widgets"]})));
+    assert_eq!(answer, merged(admitted(), json!({"warnings": [r"advice for\nwidgets"]})));
 }
 
 #[tokio::test]
@@ -33,8 +33,8 @@ async fn a_contract_that_does_not_compile_is_refused_with_every_fault_and_its_po
 #[tokio::test]
 async fn a_stored_contract_that_does_not_compile_can_be_relabelled_finalized_and_deleted() {
     let server = Server::start().await;
-    let relabelled = merged(broken("x"), &json!({"metadata": {"labels": {"a": "b"}}}));
-    let terminating = merged(broken("x"), &json!({"metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z"}}));
+    let relabelled = merged(broken("x"), json!({"metadata": {"labels": {"a": "b"}}}));
+    let terminating = merged(broken("x"), json!({"metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z"}}));
     for (old, new) in [(broken("x"), Some(relabelled)), (terminating, Some(broken("y"))), (broken("x"), None)] {
         assert_eq!(server.ask(CHECK, &review(Some(old), new)).await, admitted());
     }

@@ -1,12 +1,13 @@
 use std::time::Duration;
 
 use futures::future::join_all;
+use lockstep_webhook::Limits;
 use serde_json::json;
 use tokio::io::AsyncReadExt;
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
-use crate::support::{NEVER, PATIENCE, Server, VALIDATE, admitted, create, head, recolor};
+use crate::support::{Client, NEVER, PATIENCE, Server, VALIDATE, admitted, create, head, recolor};
 
 const MIB: usize = 1024 * 1024;
 const SOON: Duration = Duration::from_millis(100);
@@ -29,13 +30,13 @@ fn chunked(body: &str) -> String {
 }
 
 #[tokio::test]
-async fn a_body_of_eight_mebibytes_is_judged_and_one_byte_more_is_refused() {
+async fn a_body_of_twenty_mebibytes_is_judged_and_one_byte_more_is_refused() {
     let server = Server::with_limits(|limits| limits.body = NEVER).await;
-    assert_eq!(server.post(VALIDATE, padded(8 * MIB)).await.answer()["status"]["code"], 422);
+    assert_eq!(server.post(VALIDATE, padded(20 * MIB)).await.answer()["status"]["code"], 422);
 
     let mut client = server.connect().await;
-    client.send(head(VALIDATE, 8 * MIB + 1)).await;
-    client.response().await.assert_failed(413, "larger than the limit of 8 MiB");
+    client.send(head(VALIDATE, 20 * MIB + 1)).await;
+    client.response().await.assert_failed(413, "larger than the limit of 20 MiB");
 }
 
 #[tokio::test]
@@ -44,8 +45,8 @@ async fn a_body_of_unknown_length_has_the_same_limit() {
     let mut client = server.connect().await;
     client.send(chunked(&padded(MIB))).await;
     assert_eq!(client.response().await.answer()["status"]["code"], 422);
-    client.send(chunked(&padded(8 * MIB + 1))).await;
-    client.response().await.assert_failed(413, "larger than the limit of 8 MiB");
+    client.send(chunked(&padded(20 * MIB + 1))).await;
+    client.response().await.assert_failed(413, "larger than the limit of 20 MiB");
 }
 
 #[tokio::test]
@@ -56,26 +57,47 @@ async fn oversized_headers_are_refused() {
     assert_eq!(client.response().await.status, 431);
 }
 
+/// Sends all of a body but its last byte, which is more than the kernel would hold for a server that did not read.
+async fn stall(server: &Server) -> Client {
+    let mut client = server.connect().await;
+    client.send(head(VALIDATE, 20 * MIB) + &" ".repeat(20 * MIB - 1)).await;
+    client
+}
+
 #[tokio::test]
-async fn large_bodies_that_stall_keep_out_only_other_large_bodies() {
-    let server = Server::with_limits(|limits| (limits.body, limits.memory_wait) = (NEVER, SOON)).await;
-    let mut stalled = Vec::new();
-    for _ in 0..3 {
-        let mut client = server.connect().await;
-        client.begin(VALIDATE, 8 * MIB).await;
-        stalled.push(client);
-    }
-    let mut one_too_many = server.connect().await;
-    one_too_many.send(head(VALIDATE, 2 * MIB)).await;
-    one_too_many.response().await.assert_failed(503, "too many large reviews");
+async fn bodies_that_are_announced_and_not_sent_hold_no_memory() {
+    let server = Server::with_limits(|limits| (limits.body, limits.stall) = (NEVER, NEVER)).await;
+    let mut silent = join_all((0..20).map(|_| server.connect())).await;
+    join_all(silent.iter_mut().map(|client| client.begin(VALIDATE, 20 * MIB))).await;
+    assert_eq!(server.post(VALIDATE, padded(2 * MIB)).await.answer()["status"]["code"], 422);
+}
+
+#[tokio::test]
+async fn a_body_that_stalls_gives_way_to_one_that_needs_its_memory() {
+    let server = Server::with_limits(|limits| (limits.body, limits.memory_wait) = (NEVER, NEVER)).await;
+    let mut stalled = stall(&server).await;
+    assert_eq!(server.post(VALIDATE, padded(9 * MIB)).await.answer()["status"]["code"], 422);
+    stalled.response().await.assert_failed(408, "another needed its memory");
+}
+
+#[tokio::test]
+async fn when_memory_for_large_bodies_runs_out_only_they_are_turned_away() {
+    let limit = |limits: &mut Limits| (limits.body, limits.stall, limits.memory_wait) = (NEVER, NEVER, SOON);
+    let server = Server::with_limits(limit).await;
+    let _stalled = stall(&server).await;
+    server.post(VALIDATE, padded(5 * MIB)).await.assert_failed(503, "too many large reviews");
     for length in [2000, MIB] {
         assert_eq!(server.post(VALIDATE, padded(length)).await.answer()["status"]["code"], 422);
     }
 }
 
+fn patient(limits: &mut Limits) {
+    (limits.body, limits.memory_wait, limits.stall) = (NEVER, NEVER, NEVER);
+}
+
 #[tokio::test]
 async fn more_large_bodies_than_fit_in_memory_take_turns() {
-    let server = Server::with_limits(|limits| (limits.body, limits.memory_wait) = (NEVER, NEVER)).await;
+    let server = Server::with_limits(patient).await;
     let body = padded(7 * MIB);
     for response in join_all((0..5).map(|_| server.post(VALIDATE, &body))).await {
         assert_eq!(response.answer()["status"]["code"], 422);
@@ -84,11 +106,9 @@ async fn more_large_bodies_than_fit_in_memory_take_turns() {
 
 #[tokio::test]
 async fn a_client_that_hangs_up_gives_its_memory_back() {
-    let server = Server::with_limits(|limits| (limits.body, limits.memory_wait) = (NEVER, NEVER)).await;
-    for _ in 0..10 {
-        server.connect().await.begin(VALIDATE, 8 * MIB).await;
-    }
-    assert_eq!(server.post(VALIDATE, padded(2 * MIB)).await.answer()["status"]["code"], 422);
+    let server = Server::with_limits(patient).await;
+    drop(stall(&server).await);
+    assert_eq!(server.post(VALIDATE, padded(9 * MIB)).await.answer()["status"]["code"], 422);
 }
 
 #[tokio::test]

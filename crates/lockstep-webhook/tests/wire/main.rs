@@ -4,7 +4,9 @@
 mod bad_input;
 mod contracts;
 mod limits;
+mod objects;
 mod observability;
+mod refusals;
 mod shutdown;
 mod support;
 mod verdicts;

@@ -86,10 +86,10 @@ async fn a_refusal_is_logged_once_and_annotated_without_a_value_from_the_object(
     let log = Log::default();
     let writer = log.clone();
     // A subscriber for this thread alone can miss events whose call site another test reached first.
-    tracing_subscriber::fmt().json().with_writer(move || writer.clone()).init();
+    tracing_subscriber::fmt().json().with_max_level(tracing::Level::DEBUG).with_writer(move || writer.clone()).init();
 
     let server = Server::start().await;
-    let by_bob = |review| merged(review, &json!({"request": {"userInfo": {"username": "bob"}}}));
+    let by_bob = |review| merged(review, json!({"request": {"userInfo": {"username": "bob"}}}));
     server.ask(VALIDATE, &by_bob(create(json!({})))).await;
     let secrets =
         update(json!({"color": "secret-1"}), json!({"color": "secret-2", "sizes": {"secret-3": 11, "b": 12}}));
@@ -102,10 +102,16 @@ async fn a_refusal_is_logged_once_and_annotated_without_a_value_from_the_object(
     );
     let log = String::from_utf8(log.0.lock().unwrap().clone()).unwrap();
     assert!(!log.contains("secret") && !server.scrape().contains("secret"), "{log}");
-    let events = log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["fields"].take());
+    let lines: Vec<Value> = log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let by_bob: Vec<_> = lines.iter().filter(|line| line["fields"]["user"] == "bob").collect();
     let expected = json!({
         "message": "refused", "contract": "widgets", "violations": violations, "operation": "UPDATE",
         "kind": "Widget", "namespace": "ns", "name": "w", "user": "bob", "dry_run": false,
     });
-    assert_eq!(events.filter(|event| event["user"] == "bob").collect::<Vec<_>>(), [expected]);
+    assert_eq!(by_bob.iter().map(|line| &line["fields"]).collect::<Vec<_>>(), [&expected]);
+    let span = json!({
+        "name": "review", "path": "/validate/widgets/uid/1", "uid": "review-1", "operation": "UPDATE",
+        "kind": "Widget", "namespace": "ns", "object": "w",
+    });
+    assert_eq!(by_bob[0]["span"], span);
 }

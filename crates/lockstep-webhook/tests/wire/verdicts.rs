@@ -1,4 +1,5 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
+use lockstep_core::hosting::{Revision, Route};
 use serde_json::{Value, json};
 
 use crate::support::{MUTATE, Server, VALIDATE, admitted, create, delete, merged, recolor, update};
@@ -6,7 +7,7 @@ use crate::support::{MUTATE, Server, VALIDATE, admitted, create, delete, merged,
 #[tokio::test]
 async fn a_good_write_is_admitted_with_its_uid_and_nothing_else() {
     let server = Server::start().await;
-    let review = merged(create(json!({"color": "blue"})), &json!({"request": {"uid": "a \"quoted\" uid"}}));
+    let review = merged(create(json!({"color": "blue"})), json!({"request": {"uid": "a \"quoted\" uid"}}));
     for path in [MUTATE, VALIDATE] {
         assert_eq!(server.ask(path, &review).await, json!({"uid": "a \"quoted\" uid", "allowed": true}));
     }
@@ -44,10 +45,13 @@ async fn a_refusal_is_a_422_with_a_cause_for_each_violation_that_is_not_tolerate
 }
 
 #[tokio::test]
-async fn every_one_of_many_violations_is_a_cause_and_the_message_counts_the_rest() {
-    let answer = Server::start().await.ask(VALIDATE, &create(json!({"sizes": (100..150).collect::<Vec<_>>()}))).await;
-    assert_eq!(answer["status"]["details"]["causes"].as_array().unwrap().len(), 50);
-    assert!(answer["status"]["message"].as_str().unwrap().ends_with("; and 30 more"));
+async fn an_edit_that_rolls_out_admits_what_either_generation_admits() {
+    let server = Server::start().await;
+    let either = Route::ValidateEither(Revision { name: "widgets", uid: "uid", generation: 2 }, 1).to_string();
+    assert_eq!(server.ask(&either, &recolor()).await, admitted());
+    let by_neither = update(json!({"color": "red"}), json!({"color": "blue", "shape": "round"}));
+    let status = &server.ask(&either, &by_neither).await["status"];
+    assert_eq!(status["details"]["causes"][0]["field"], "spec.color");
 }
 
 #[tokio::test]
@@ -62,7 +66,7 @@ async fn under_warn_a_violation_is_admitted_with_a_warning() {
 async fn a_protected_object_is_refused_with_a_403_unless_its_namespace_is_not_live() {
     let server = Server::start().await;
     let in_namespace =
-        |name| merged(delete(json!({"keep": true})), &json!({"request": {"namespace": name, "name": null}}));
+        |name| merged(delete(json!({"keep": true})), json!({"request": {"namespace": name, "name": null}}));
     for live_or_cluster_scoped in ["ns", ""] {
         let status = &server.ask(VALIDATE, &in_namespace(live_or_cluster_scoped)).await["status"];
         assert_eq!((&status["code"], &status["reason"]), (&json!(403), &json!("Forbidden")));
@@ -73,7 +77,7 @@ async fn a_protected_object_is_refused_with_a_403_unless_its_namespace_is_not_li
 
 #[tokio::test]
 async fn a_terminating_namespace_excuses_only_deletes() {
-    let review = merged(recolor(), &json!({"request": {"namespace": "terminating"}}));
+    let review = merged(recolor(), json!({"request": {"namespace": "terminating"}}));
     assert_eq!(Server::start().await.ask(VALIDATE, &review).await["status"]["code"], 422);
 }
 
@@ -88,8 +92,8 @@ async fn exemptions_follow_the_request_kind_and_the_user_info() {
         json!({"userInfo": {"groups": ["developers", "ops"]}}),
     ] {
         let request = json!({"request": request});
-        assert_eq!(server.ask(VALIDATE, &merged(recolor(), &request)).await, admitted(), "{request}");
-        assert_eq!(server.ask(MUTATE, &merged(create(json!({})), &request)).await, admitted(), "{request}");
+        assert_eq!(server.ask(VALIDATE, &merged(recolor(), request.clone())).await, admitted(), "{request}");
+        assert_eq!(server.ask(MUTATE, &merged(create(json!({})), request.clone())).await, admitted(), "{request}");
     }
 }
 
@@ -114,6 +118,6 @@ async fn a_contract_that_is_gone_admits_and_one_that_cannot_be_fetched_fails_the
 async fn the_probe_refuses_only_dry_runs_and_quotes_its_token() {
     let server = Server::start().await;
     assert_eq!(server.ask("/probe/t0ken", &recolor()).await, admitted());
-    let answer = server.ask("/probe/t0ken", &merged(recolor(), &json!({"request": {"dryRun": true}}))).await;
+    let answer = server.ask("/probe/t0ken", &merged(recolor(), json!({"request": {"dryRun": true}}))).await;
     assert_eq!((&answer["allowed"], &answer["status"]["message"]), (&json!(false), &json!("probe t0ken is in force")));
 }

@@ -74,7 +74,10 @@ impl Response {
 
     #[track_caller]
     pub fn assert_failed(&self, status: u16, reason: &str) {
-        assert!(self.status == status && self.body.contains(reason), "expected {status} {reason:?}, got {self:?}");
+        let failure: Value = serde_json::from_str(&self.body).unwrap();
+        assert_eq!((&failure["kind"], &failure["code"]), (&"Status".into(), &self.status.into()));
+        let says_why = failure["message"].as_str().unwrap().contains(reason);
+        assert!(self.status == status && says_why, "expected {status} {reason:?}, got {self:?}");
     }
 
     pub fn is_last(&self) -> bool {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 pub use client::{Client, Response, head};
+pub use lockstep_e2e::fixtures::merged;
 pub use server::Server;
 
 /// Only a failing test waits this long.
@@ -25,11 +26,6 @@ pub async fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     tokio::time::timeout(PATIENCE, wait).await.unwrap_or_else(|_| panic!("gave up waiting for {what}"));
 }
 
-pub fn merged(mut base: Value, patch: &Value) -> Value {
-    json_patch::merge(&mut base, patch);
-    base
-}
-
 /// The contract `widgets`, with `changes` merged over its spec.
 pub fn contract(changes: &Value) -> Value {
     let spec = json!({
@@ -44,7 +40,7 @@ pub fn contract(changes: &Value) -> Value {
     });
     json!({
         "apiVersion": "lockstep.dev/v1alpha1", "kind": "FieldContract",
-        "metadata": {"name": "widgets"}, "spec": merged(spec, changes),
+        "metadata": {"name": "widgets"}, "spec": merged(spec, changes.clone()),
     })
 }
 

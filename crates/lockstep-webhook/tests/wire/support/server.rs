@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use lockstep_core::Contract;
-use lockstep_core::hosting::{Cluster, ContractObserver, Lookup, Revision};
+use lockstep_core::hosting::{Cluster, ContractObserver, Lookup, Revision, Route};
 use lockstep_webhook::{Limits, Metrics, serve_with_limits};
 use prometheus::{Registry, TextEncoder};
 use rustls::pki_types::PrivatePkcs8KeyDer;
@@ -29,6 +29,13 @@ impl Cluster for OneContract {
             "panics" => panic!("on purpose"),
             _ => Lookup::Gone,
         }
+    }
+
+    /// An earlier generation, which froze `spec.shape` and nothing else.
+    async fn overlapping(&self, route: Route<'_>) -> Vec<Arc<Contract>> {
+        let earlier = json!({"fields": [{"name": "shape", "path": "spec.shape", "updatePolicy": "Immutable"}]});
+        let compile = || Arc::new(Contract::from_manifest(&contract(&earlier)).unwrap());
+        matches!(route, Route::ValidateEither(..)).then(compile).into_iter().collect()
     }
 
     async fn namespace_is_live(&self, name: &str) -> bool {
