@@ -58,7 +58,7 @@ pub use base::request::{Operation, Request};
 pub use base::text::escape_controls;
 pub use chain::admit;
 pub use contract::Contract;
-pub use expression::within_steps;
+pub use expression::{MatchCondition, within_steps};
 pub use json::metadata::STRIPPED_METADATA;
 pub use json::quantity::normalize_quantity;
 pub use lockstep_json::{JsonError, JsonReader, Projection};

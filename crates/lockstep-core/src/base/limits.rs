@@ -16,6 +16,8 @@ pub const MAX_EXPRESSION_BYTES: usize = 4096;
 pub const MAX_EXPRESSION_DEPTH: usize = 64;
 /// Evaluation steps for one run of one expression.
 pub const MAX_EXPRESSION_STEPS: u64 = 1_000_000;
+/// Bytes that one run of one expression holds in strings, lists and maps of its own making.
+pub const MAX_EXPRESSION_MEMORY: usize = 32 << 20;
 /// Evaluation steps for one pass of a contract over one object.
 pub const MAX_OBJECT_STEPS: u64 = 5_000_000;
 /// Violations that one contract lists for one object. The rest are counted.
@@ -26,3 +28,9 @@ pub const MAX_OBJECT_MEMORY: usize = 64 << 20;
 pub const MAX_QUANTITY_DIGITS: usize = 256;
 /// Bytes in a compiled regular expression.
 pub const MAX_PATTERN_BYTES: usize = 1 << 20;
+/// Bytes in all the compiled regular expressions of one contract.
+pub const MAX_CONTRACT_PATTERN_BYTES: usize = 32 << 20;
+/// Bytes in the text of a regular expression.
+pub const MAX_PATTERN_LENGTH: usize = 64 << 10;
+/// Classes such as `\pL` in one regular expression.
+pub const MAX_PATTERN_UNICODE_CLASSES: usize = 256;

@@ -13,7 +13,7 @@ use self::entry::Declared;
 use self::faults::FaultList;
 use crate::base::fault::Faults;
 use crate::base::limits::MAX_ENTRIES;
-use crate::expression::Names;
+use crate::expression::{Constants, Names};
 use crate::json::path::Path;
 use crate::rules::forms::Forms;
 use crate::rules::{Entry, Protection, Rules};
@@ -28,7 +28,13 @@ pub(crate) fn compile(name: &str, spec: &ContractSpec) -> Result<Rules, Faults> 
     let entries: Vec<_> =
         fields.iter().zip(&paths).map(|(field, path)| (field.name.as_str(), path.as_ref().ok())).collect();
     let params = Value::Object(spec.params.clone());
-    let names = Names { params: &params, fields: &entries, has_parent: false, has_self: false };
+    let names = Names {
+        params: &params,
+        fields: &entries,
+        has_parent: false,
+        has_self: false,
+        constants: &Constants::default(),
+    };
 
     let mut declared = Vec::new();
     for (index, (field, path)) in fields.iter().zip(&paths).enumerate() {

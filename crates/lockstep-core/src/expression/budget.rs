@@ -2,21 +2,10 @@
 
 use std::cell::Cell;
 
-use cel::ExecutionError;
-use cel::common::types::{CelBytes, CelList, CelMap, CelOptional, CelString};
-use cel::common::value::Val;
-
-use crate::base::limits::{MAX_EXPRESSION_STEPS, MAX_OBJECT_STEPS};
-
-/// Bytes of text that cost as much as one value.
-pub(super) const BYTES_PER_STEP: usize = 32;
-/// Values that can be read for the price of copying one.
-pub(super) const READS_PER_STEP: usize = 4;
+use super::meter::{Fallible, Meter, Overrun};
+use crate::base::limits::{MAX_EXPRESSION_MEMORY, MAX_EXPRESSION_STEPS, MAX_OBJECT_STEPS};
 
 thread_local! {
-    /// The steps left to the running expression; `None` once it has asked for more. The interpreter takes plain
-    /// function pointers, so they have no other way to reach it.
-    static REMAINING: Cell<Option<u64>> = const { Cell::new(None) };
     /// The steps left to [`within_steps`], across all passes.
     static RATION: Cell<u64> = const { Cell::new(u64::MAX) };
 }
@@ -62,47 +51,21 @@ impl Budget {
     }
 
     /// Runs one expression. An overrun is an error even if the expression swallowed it, as `|| true` does.
-    pub(super) fn meter<T>(&self, run: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    pub(super) fn meter<T>(&self, run: impl FnOnce(&Meter) -> Fallible<T>) -> Fallible<T> {
         let allowance = self.0.get().min(MAX_EXPRESSION_STEPS).min(RATION.get());
-        REMAINING.set(Some(allowance));
-        let result = run();
-        let left = REMAINING.take();
-        self.spend(allowance - left.unwrap_or(0));
-        match left {
-            Some(_) => result,
-            None if allowance == MAX_EXPRESSION_STEPS => {
+        let meter = Meter::new(allowance);
+        let result = run(&meter);
+        self.spend(allowance - meter.steps_left());
+        match meter.overrun() {
+            None => result,
+            Some(Overrun::Memory) => Err(format!("it takes more than {} MiB of memory", MAX_EXPRESSION_MEMORY >> 20)),
+            Some(Overrun::Steps) if allowance == MAX_EXPRESSION_STEPS => {
                 Err(format!("it takes more than {MAX_EXPRESSION_STEPS} steps"))
             }
-            None => Err(format!("the contract takes more than {MAX_OBJECT_STEPS} steps for this object")),
+            Some(Overrun::Steps) => {
+                Err(format!("the contract takes more than {MAX_OBJECT_STEPS} steps for this object"))
+            }
         }
-    }
-}
-
-/// Takes steps from the running expression.
-pub(super) fn charge(steps: usize) -> Result<(), ExecutionError> {
-    let left = REMAINING.get().and_then(|left| left.checked_sub(steps as u64));
-    REMAINING.set(left);
-    left.map(drop).ok_or_else(|| ExecutionError::InternalError(String::new()))
-}
-
-/// Takes the steps for copying a value, divided by `discount`.
-pub(super) fn charge_for(value: &dyn Val, discount: usize) -> Result<(), ExecutionError> {
-    // Once the budget is gone, even weighing is too much.
-    charge(0)?;
-    charge(weight(value) / discount)
-}
-
-fn weight(value: &dyn Val) -> usize {
-    1 + if let Some(text) = value.downcast_ref::<CelString>() {
-        text.inner().len() / BYTES_PER_STEP
-    } else if let Some(list) = value.downcast_ref::<CelList>() {
-        list.inner().iter().map(|item| weight(item.as_ref())).sum()
-    } else if let Some(map) = value.downcast_ref::<CelMap>() {
-        map.inner().iter().map(|(key, value)| weight(key.inner()) + weight(value.as_ref())).sum()
-    } else if let Some(optional) = value.downcast_ref::<CelOptional>() {
-        optional.option().map_or(0, weight)
-    } else {
-        value.downcast_ref::<CelBytes>().map_or(0, |bytes| bytes.inner().len() / BYTES_PER_STEP)
     }
 }
 
@@ -111,7 +74,7 @@ mod tests {
     use super::*;
 
     fn run(steps: usize) -> Result<(), String> {
-        Budget::default().meter(|| charge(steps).map_err(|error| error.to_string()))
+        Budget::default().meter(|meter| meter.step(steps))
     }
 
     #[test]

@@ -1,14 +1,10 @@
-//! What an expression takes from outside itself. Each is a chain of keys, so it is known what is read, and only that
-//! is converted for the interpreter.
+//! What an expression takes from outside itself. Each is a chain of keys, so it is known what is read.
 
 use std::sync::LazyLock;
 
-use cel::common::types::{CelBool, CelNull, CelOptional, CelString};
-use cel::common::value::Val;
 use lockstep_json::location::Key;
 use serde_json::{Map, Value};
 
-use super::convert::to_cel;
 use crate::json::path::{Path, Step};
 
 /// Where a chain of keys starts.
@@ -30,7 +26,7 @@ pub(crate) enum Root {
 
 /// What is asked about the end of a chain.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Question {
+pub(crate) enum Asked {
     Value,
     /// `has(a.b)` or `a.?b.hasValue()`
     Presence,
@@ -44,19 +40,43 @@ pub(crate) struct Input {
     pub keys: Vec<Key>,
     /// If the chain is optional, how many steps must exist. A named root counts as a step before the keys.
     pub required: Option<usize>,
-    pub question: Question,
+    pub asked: Asked,
+}
+
+/// An input, and the line and column where the expression names it.
+#[derive(Clone, Debug)]
+pub(crate) struct Mention {
+    pub input: Input,
+    pub position: Option<(usize, usize)>,
+}
+
+/// The variables that differ from one location to the next.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Locals<'a> {
+    pub parent: Option<&'a Value>,
+    pub value: Option<&'a Value>,
+    pub old_value: Option<&'a Value>,
 }
 
 static EMPTY_MAP: LazyLock<Value> = LazyLock::new(|| Value::Object(Map::new()));
 
-/// The value of `parent`: empty if the map is missing.
-pub(super) fn or_empty(parent: Option<&Value>) -> &Value {
-    parent.unwrap_or(&EMPTY_MAP)
+impl<'a> Locals<'a> {
+    /// Where a chain starts, unless that is in the params.
+    pub(super) fn root(self, root: &Root, object: &'a Value) -> Option<&'a Value> {
+        match root {
+            Root::Object => Some(object),
+            Root::Field(path) => path.keys().try_fold(object, |holder, key| holder.get(&**key)),
+            Root::Parent => Some(self.parent.unwrap_or_else(|| &EMPTY_MAP)),
+            Root::Value => self.value,
+            Root::OldValue => self.old_value,
+            Root::Params | Root::Param(_) => None,
+        }
+    }
 }
 
 impl Input {
     pub fn new(root: Root) -> Self {
-        Self { root, keys: Vec::new(), required: None, question: Question::Value }
+        Self { root, keys: Vec::new(), required: None, asked: Asked::Value }
     }
 
     /// The keys as steps of a path.
@@ -84,25 +104,5 @@ impl Input {
             }
         }
         Ok(found)
-    }
-
-    pub(super) fn answer<'j, 'v>(
-        &self,
-        root: Option<&'j Value>,
-        text: fn(&'j str) -> CelString<'v>,
-    ) -> Result<Box<dyn Val + 'v>, String> {
-        let found = self.follow(root).map_err(|key| format!("no such key: {key}"))?;
-        let flag = |flag: bool| Ok(Box::new(CelBool::from(flag)) as Box<dyn Val>);
-        match (&self.question, found) {
-            (Question::Presence, _) => flag(found.is_some()),
-            (Question::Holds(key), Some(Value::Object(map))) => flag(map.get(&**key).is_some_and(|v| !v.is_null())),
-            (Question::Holds(key), Some(Value::Array(items))) => flag(items.iter().any(|item| item == &**key)),
-            (Question::Holds(_), _) => Err("`in` needs a list or a map".to_owned()),
-            (Question::Value, _) if self.required.is_some() => {
-                Ok(Box::new(CelOptional::from(found.map(|value| to_cel(value, text)))))
-            }
-            (Question::Value, Some(value)) => Ok(to_cel(value, text)),
-            (Question::Value, None) => Ok(Box::new(CelNull)),
-        }
     }
 }

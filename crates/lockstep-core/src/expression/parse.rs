@@ -2,10 +2,9 @@
 
 use std::thread;
 
-use cel::IdedExpr;
-use cel::common::ast::SourceInfo;
+use cel::common::ast::{EntryExpr, Expr, SourceInfo};
+use cel::{Env, IdedExpr};
 
-use super::{ast, library};
 use crate::base::fault::SyntaxError;
 use crate::base::limits::{MAX_EXPRESSION_BYTES, MAX_EXPRESSION_DEPTH};
 
@@ -29,13 +28,33 @@ pub(super) fn parse(source: &str) -> Result<(IdedExpr, SourceInfo), SyntaxError>
 
 fn parse_here(source: &str) -> Result<(IdedExpr, SourceInfo), SyntaxError> {
     let depth = u16::try_from(MAX_EXPRESSION_DEPTH).unwrap_or(u16::MAX);
-    match library::ENV.parser().max_recursion_depth(depth).parse_with_source_info(source) {
-        Ok((parsed, info)) if !ast::is_deeper_than(&parsed, MAX_EXPRESSION_DEPTH) => Ok((parsed, info)),
+    // This environment has no macros, so loops arrive as the calls that they look like.
+    match Env::default().parser().max_recursion_depth(depth).parse_with_source_info(source) {
+        Ok((parsed, info)) if !is_deeper_than(&parsed, MAX_EXPRESSION_DEPTH) => Ok((parsed, info)),
         Err(errors) if !errors.errors.iter().any(|error| error.msg.to_lowercase().contains("recursion limit")) => {
             Err(syntax_error(errors))
         }
         _ => Err(SyntaxError::whole(format!("is nested too deeply; the limit is {MAX_EXPRESSION_DEPTH} levels"))),
     }
+}
+
+fn is_deeper_than(expr: &IdedExpr, levels: usize) -> bool {
+    let is_deep = |child: &IdedExpr| is_deeper_than(child, levels - 1);
+    levels == 0
+        || match &expr.expr {
+            // `has(a.b)` is one node with `a.b`.
+            Expr::Call(call) if call.func_name == "has" && call.target.is_none() => {
+                call.args.iter().any(|argument| is_deeper_than(argument, levels))
+            }
+            Expr::Call(call) => call.target.as_deref().into_iter().chain(&call.args).any(is_deep),
+            Expr::List(list) => list.elements.iter().any(is_deep),
+            Expr::Map(map) => map.entries.iter().any(|entry| match &entry.expr {
+                EntryExpr::MapEntry(entry) => is_deep(&entry.key) || is_deep(&entry.value),
+                EntryExpr::StructField(_) => false,
+            }),
+            Expr::Select(select) => is_deep(&select.operand),
+            _ => false,
+        }
 }
 
 /// The first of the parser's errors; the rest follow from its attempts to recover.

@@ -1,13 +1,34 @@
-use serde_json::json;
+use std::collections::BTreeMap;
 
-use super::*;
+use serde_json::{Value, json};
+
+use super::budget::Budget;
+use super::call::{Invocation, Memo};
+use super::compiled::Expression;
+use super::evaluate::Run;
+use super::input::Locals;
+use super::library::SIGNATURES;
+use super::meter::Meter;
+use super::resolve::{Constants, Names, resolve_foreign};
+use super::signature::Declared;
+use super::value::TypeTag;
+use crate::base::fault::SyntaxError;
 use crate::json::path::Path;
 
 fn compile(source: &str) -> Result<Expression, Vec<SyntaxError>> {
     let params = json!({"names": ["a", "b"], "pattern": "^w", "unset": null});
     let (size, gone, each) = (Path::of_keys(["spec", "size"]), Path::of_keys(["gone"]), Path::parse("a[*]").unwrap());
     let fields = [("size", Some(&size)), ("gone", Some(&gone)), ("each", Some(&each))];
-    Expression::compile(source, &Names { params: &params, fields: &fields, has_parent: true, has_self: false })
+    Expression::compile(
+        source,
+        &Names {
+            params: &params,
+            fields: &fields,
+            has_parent: true,
+            has_self: false,
+            constants: &Constants::default(),
+        },
+    )
 }
 
 fn run(source: &str) -> Result<Option<Value>, String> {
@@ -17,7 +38,7 @@ fn run(source: &str) -> Result<Option<Value>, String> {
 }
 
 #[test]
-fn expressions_mean_what_they_mean_in_kubernetes() {
+fn the_variables_macros_and_libraries_work_together() {
     for source in [
         "object.spec.size + 1 == 2 && object['spec'].size == 1.0",
         "object.?spec.?none.deeper.orValue(7) == 7 && !object.spec.?name.?odd.hasValue()",
@@ -64,7 +85,7 @@ fn a_failure_names_its_cause() {
         ("has(object.none.deeper)", "no such key: none"),
         ("object.spec.size / 0", "division by zero"),
         ("duration('1s and more')", "does not parse"),
-        ("object.spec.size.matches('a')", "expected string, got int"),
+        ("object.spec.size.matches('a')", "`matches` does not take int and string"),
         ("b'a'", "cannot be stored"),
     ] {
         assert!(run(source).unwrap_err().contains(cause), "{source}: {:?}", run(source));
@@ -91,26 +112,60 @@ fn unknown_names_are_refused_at_their_column() {
     assert!(compile("'a'.size(1)").unwrap_err()[0].message.contains("takes 0"));
 }
 
-#[test]
-fn every_declared_function_exists() {
-    for (name, is_method, arguments) in library::declared() {
-        let source = format!("{}{name}({})", if is_method { "'a'." } else { "" }, vec!["'a'"; arguments].join(", "));
-        assert!(!run(&source).is_err_and(|error| error.contains("Undeclared")), "{source}");
+/// A few values of a type, the awkward ones included.
+fn samples(declared: &Declared) -> &'static [&'static str] {
+    let Declared::Of(tag, _) = declared else { return &["1", "'a'", "[null]"] };
+    match tag {
+        TypeTag::Null => &["null"],
+        TypeTag::Bool => &["true"],
+        TypeTag::Int => &["1", "-9223372036854775808", "9223372036854775807"],
+        TypeTag::Uint => &["0u", "18446744073709551615u"],
+        TypeTag::Double => &["1.5", "0.0 / 0.0"],
+        TypeTag::String => &["''", "'é%s1'", "'1'"],
+        TypeTag::Bytes => &["b'\\xff'"],
+        TypeTag::List => &["[]", "[2, 1]", "['é']"],
+        TypeTag::Map => &["{1: 2}"],
+        TypeTag::Optional => &["optional.of(1)", "optional.none()"],
+        TypeTag::Duration => &["duration('-2562047h47m16.854775808s')"],
+        TypeTag::Timestamp => &["timestamp('9999-12-31T23:59:59Z')"],
+        TypeTag::Type => &["int"],
+        TypeTag::Quantity => &["quantity('1.5')"],
+        TypeTag::Url => &["url('a://b:1/c?d=e')"],
+        TypeTag::Ip => &["ip('::1')"],
+        TypeTag::Cidr => &["cidr('10.0.0.1/8')"],
+        TypeTag::Semver => &["semver('1.2.3-a')"],
+        TypeTag::Format => &["format.datetime()"],
     }
 }
 
+/// Lint trusts the signatures.
 #[test]
-fn runaway_expressions_are_stopped() {
-    let doubling = (0..25).fold("size(s) > 0".to_owned(), |body, _| format!("cel.bind(s, s + s + s, {body})"));
-    for source in [
-        "cel.bind(l, lists.range(200), l.all(a, l.all(b, l.all(c, true)))) || true",
-        &format!("cel.bind(s, 'abc', {doubling})"),
-        "cel.bind(s, lists.range(20000).map(n, 'aaaaa').join(), s.replace('a', s))",
-        "cel.bind(l, lists.range(20000).map(n, 'aaaaa'), l.join(l.join()))",
-        "lists.range(20000).distinct()",
-        "cel.bind(l, lists.range(20000), l.map(n, l))",
-    ] {
-        assert!(run(source).unwrap_err().contains("more than 1000000 steps"), "{source}");
+fn every_function_takes_and_gives_what_its_signature_says() {
+    let (object, meter) = (json!({}), || Meter::new(1000));
+    let sample = |source| resolve_foreign(source, &[]).unwrap();
+    let mut trees = BTreeMap::new();
+    for source in SIGNATURES.iter().flat_map(|it| &it.parameters).flat_map(samples) {
+        trees.entry(*source).or_insert_with(|| sample(source));
+    }
+    let (trees, memo) = (&trees, Memo::default());
+    let value = |source: &&str| {
+        let mut run = Run { object: &object, locals: Locals::default(), meter: &meter(), memo: &memo, scope: vec![] };
+        run.evaluate(&trees[*source]).unwrap()
+    };
+    for signature in SIGNATURES.iter() {
+        let calls = signature.parameters.iter().fold(vec![vec![]], |calls: Vec<Vec<_>>, parameter| {
+            let extend = |call: &Vec<_>| {
+                samples(parameter).iter().map(|it| [&call[..], &[value(it)]].concat()).collect::<Vec<_>>()
+            };
+            calls.iter().flat_map(extend).collect()
+        });
+        for arguments in &calls {
+            let (name, meter) = (signature.name, &Meter::new(100_000));
+            match (signature.body)(&Invocation { name, arguments, pattern: None, meter, memo: &memo }) {
+                Ok(result) => assert!(signature.result.admits(result.tag()), "{name}{arguments:?} gives {result:?}"),
+                Err(error) => assert!(!error.contains("no such overload"), "{name}{arguments:?}: {error}"),
+            }
+        }
     }
 }
 

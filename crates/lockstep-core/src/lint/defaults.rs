@@ -9,7 +9,7 @@ use super::subject::Subject;
 use crate::base::answers::Reason;
 use crate::contract::Contract;
 use crate::expected::{self, defaulter};
-use crate::expression::{Mention, Outcome, Root};
+use crate::expression::{Mention, Possibility, Root};
 use crate::rules::{Timing, reading};
 use crate::spec::{ContractSpec, FieldSpec};
 
@@ -19,9 +19,9 @@ const STATES: usize = 200;
 /// Whether a value that the subject may write fails a rule of `judge`, whatever the rest of the object is.
 pub(super) fn invalid(subject: Subject<'_>, judge: &Contract) -> Option<Finding> {
     let literals: Vec<_> = subject
-        .outcomes()
+        .possibilities()
         .into_iter()
-        .filter_map(|o| if let Outcome::Literal(v) = o { Some(v) } else { None })
+        .filter_map(|o| if let Possibility::Literal(v) = o { Some(v) } else { None })
         .collect();
     if literals.is_empty() {
         return None;

@@ -6,7 +6,7 @@ use super::finding::{Check, Finding};
 use super::subject::{Reach, Subject};
 use crate::base::fault::nearest;
 use crate::contract::Contract;
-use crate::expression::{Expression, Outcome};
+use crate::expression::{Expression, Possibility};
 use crate::json::path::Path;
 use crate::rules::{self, Timing};
 use crate::schema::{Missing, Schema, served_versions, type_of};
@@ -123,9 +123,9 @@ impl<'a> Checker<'a> {
             let wanted = node.type_name().filter(|_| !node.takes(kind))?;
             Some(format!("{path}: the value is of type {kind}, and the schema wants {wanted}"))
         };
-        for outcome in subject.outcomes() {
-            let problem = match &outcome {
-                Outcome::Literal(value) => {
+        for possibility in subject.possibilities() {
+            let problem = match &possibility {
+                Possibility::Literal(value) => {
                     let mut value = value.clone();
                     let (pruned, _) = node.decode_part(&mut value);
                     if let Some(at) = pruned.first() {
@@ -138,12 +138,12 @@ impl<'a> Checker<'a> {
                     }
                     node.validate(&value).first().map(|mismatch| format!("{path}: {mismatch}"))
                 }
-                Outcome::Like(value) => of_type(type_of(value)),
-                Outcome::Reference(reference) => Reach::of(self.contract, path, reference)
+                Possibility::Like(value) => of_type(type_of(value)),
+                Possibility::Reference(reference) => Reach::of(self.contract, path, reference)
                     .and_then(|reach| self.normalized_kind(reach.paths.first()?))
                     .and_then(of_type),
             };
-            let fix = if matches!(outcome, Outcome::Literal(Value::String(_))) { OTHER_VALUE } else { fix };
+            let fix = if matches!(possibility, Possibility::Literal(Value::String(_))) { OTHER_VALUE } else { fix };
             self.findings.extend(
                 problem.and_then(|problem| subject.finding(Check::WrongType, subject.value_key(), problem, fix)),
             );

@@ -4,7 +4,7 @@ use super::defaults;
 use super::finding::{Check, Finding, without_repeats};
 use super::subject::Subject;
 use crate::contract::Contract;
-use crate::expression::Outcome;
+use crate::expression::Possibility;
 use crate::rules::form::Form;
 use crate::rules::{Entry, Timing};
 use crate::spec::{Enforcement, LabelSelector, UpdatePolicy};
@@ -66,8 +66,8 @@ fn quarrel(own: Subject<'_>, theirs: Subject<'_>) -> Option<(&'static str, Strin
         let source = spec.value_expression.clone().filter(|_| varies);
         let params =
             source.as_ref().filter(|text| text.contains("params")).map(|_| subject.contract.spec().params.clone());
-        let constant = match &subject.outcomes()[..] {
-            [Outcome::Literal(value)] if !varies => Some(value.clone()),
+        let constant = match &subject.possibilities()[..] {
+            [Possibility::Literal(value)] if !varies => Some(value.clone()),
             _ => None,
         };
         (subject.entry.path.0.len(), constant, source, params)

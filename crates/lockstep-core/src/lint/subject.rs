@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::finding::{Check, Finding};
 use crate::contract::Contract;
-use crate::expression::{Expression, Input, Outcome, Outline, Reference, Root};
+use crate::expression::{Expression, Input, Outline, Possibility, Reference, Root};
 use crate::json::path::{Path, Step};
 use crate::rules::{Entry, Source, reading};
 use crate::spec::FieldSpec;
@@ -136,20 +136,22 @@ impl<'a> Subject<'a> {
     }
 
     /// What the entry may write, with params looked up.
-    pub fn outcomes(self) -> Vec<Outcome> {
+    pub fn possibilities(self) -> Vec<Possibility> {
         let expression = match &self.entry.source {
             Some(Source::Computed(expression)) => expression,
-            Some(Source::Literal(value)) => return vec![Outcome::Literal(value.clone())],
+            Some(Source::Literal(value)) => return vec![Possibility::Literal(value.clone())],
             None => return Vec::new(),
         };
         if expression.mentions().is_empty() {
             let constant = expression.on(&Value::Null).compute(<_>::default(), &<_>::default());
-            return constant.ok().flatten().map(Outcome::Literal).into_iter().collect();
+            return constant.ok().flatten().map(Possibility::Literal).into_iter().collect();
         }
-        let look_up = |outcome| match &outcome {
-            Outcome::Reference(reference) => param(self.contract, reference).cloned().map_or(outcome, Outcome::Literal),
-            _ => outcome,
+        let look_up = |possibility| match &possibility {
+            Possibility::Reference(reference) => {
+                param(self.contract, reference).cloned().map_or(possibility, Possibility::Literal)
+            }
+            _ => possibility,
         };
-        expression.outline().outcomes.into_iter().map(look_up).collect()
+        expression.outline().possibilities.into_iter().map(look_up).collect()
     }
 }

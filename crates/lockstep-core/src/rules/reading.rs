@@ -2,7 +2,7 @@
 
 use lockstep_json::Projection;
 
-use crate::expression::{Expression, Input, Question, Root};
+use crate::expression::{Asked, Expression, Input, Root};
 use crate::json::path::{Path, Step};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,10 +64,10 @@ pub(crate) fn of_input(input: &Input, own: &Path) -> Vec<Reading> {
         if (1..steps.len()).contains(&input.required_keys()) {
             readings.push(Reading::shape(root.join(&steps[..input.required_keys()])));
         }
-        match &input.question {
-            Question::Value => readings.push(Reading::whole(end)),
-            Question::Presence => readings.push(Reading::shape(end)),
-            Question::Holds(key) => {
+        match &input.asked {
+            Asked::Value => readings.push(Reading::whole(end)),
+            Asked::Presence => readings.push(Reading::shape(end)),
+            Asked::Holds(key) => {
                 readings.push(Reading::shape(end.join(&[Step::Key(key.clone())])));
                 readings.extend((!steps.is_empty() || input.root != Root::Parent).then(|| Reading::shape(end)));
             }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::go_values::{MILLI, quantity};
 use super::node::Schema;
-use crate::expression::{Expression, Locals, Names};
+use crate::expression::{Constants, Expression, Locals, Names};
 use crate::json::matches::matches;
 use crate::json::path::Path;
 use crate::kinds::go_types::{Assignment, GO_TYPES, GoDefault, rounds_quantities, short_name};
@@ -21,7 +21,17 @@ static EXPRESSIONS: LazyLock<HashMap<&str, OnceLock<Option<Expression>>>> = Lazy
 });
 
 fn compile(source: &str) -> Option<Expression> {
-    Expression::compile(source, &Names { params: &Value::Null, fields: &[], has_parent: true, has_self: false }).ok()
+    Expression::compile(
+        source,
+        &Names {
+            params: &Value::Null,
+            fields: &[],
+            has_parent: true,
+            has_self: false,
+            constants: &Constants::default(),
+        },
+    )
+    .ok()
 }
 
 fn evaluate(source: &str, object: &Value, at: &Location) -> Option<Value> {

@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use lockstep_json::location::{Location, Segment};
-use regex::Regex;
 use serde_json::{Map, Value};
 
 use super::go_values::wrong_format;
 use super::mismatch::{Mismatch, wrong_type};
 use super::node::Schema;
 use crate::base::text::show;
+use crate::expression::Pattern;
 use crate::json::clean::clean;
 
 impl Schema<'_> {
@@ -27,7 +27,7 @@ struct Validator<'a> {
     location: Location,
     mismatches: Vec<Mismatch>,
     /// `None` for one that does not compile, which then allows anything.
-    patterns: HashMap<&'a str, Option<Regex>>,
+    patterns: HashMap<&'a str, Option<Pattern>>,
 }
 
 impl<'a> Validator<'a> {
@@ -69,7 +69,7 @@ impl<'a> Validator<'a> {
     /// The schema's pattern, if the text does not match it.
     fn unmatched(&mut self, schema: Schema<'a>, text: &str) -> Option<&'a str> {
         let source = schema.keyword("pattern").as_str()?;
-        let pattern = self.patterns.entry(source).or_insert_with(|| Regex::new(source).ok()).as_ref()?;
+        let pattern = self.patterns.entry(source).or_insert_with(|| Pattern::compile(source).ok()).as_ref()?;
         (!pattern.is_match(text)).then_some(source)
     }
 

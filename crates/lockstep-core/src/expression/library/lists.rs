@@ -1,113 +1,165 @@
-//! Kubernetes' functions on lists and sets.
+//! Lists, and lists as sets.
 
 use std::cmp::Ordering;
-use std::collections::HashMap;
 
-use cel::common::types::{CelInt, CelList, CelMap, CelMapKey, CelOptional, LIST_TYPE};
-use cel::common::value::{CowVal, Val};
-use cel::{DeclarationError, Env, ExecutionError};
+use super::operators::calculate;
+use crate::expression::call::{Answer, Invocation};
+use crate::expression::meter::{Fallible, Meter};
+use crate::expression::signature::Declaration;
+use crate::expression::value::{List, Val, order, unexpected};
 
-use super::meters::{read_for_each, sorted_entries};
-use super::{Answer, Args, arg, cast, flag, function, list, method, unexpected};
-use crate::expression::budget::charge_for;
+pub(super) const FUNCTIONS: &[Declaration] = &[
+    ("size(list<T>|map<K,T>|string|bytes) -> int; list<T>|map<K,T>|string|bytes.size() -> int", |call| {
+        Ok(Val::count(match &call.arguments[0] {
+            Val::List(list) => list.len(),
+            Val::Map(map) => map.len(),
+            Val::String(text) => text.chars().count(),
+            bytes => bytes.text_length(),
+        }))
+    }),
+    ("list<T>.first() -> optional<T>", |call| Val::optional(call.list(0)?.iter().next(), call.meter)),
+    ("list<T>.last() -> optional<T>", |call| Val::optional(call.list(0)?.iter().next_back(), call.meter)),
+    ("list<T>.sum() -> T", sum),
+    ("list<T>.min() -> T", |call| extreme(call, Ordering::Less)),
+    ("list<T>.max() -> T", |call| extreme(call, Ordering::Greater)),
+    ("list<T>.isSorted() -> bool", is_sorted),
+    ("list<T>.indexOf(T) -> int", |call| {
+        Ok(call.memo.indexes.position(call.list(0)?, &call.arguments[1], call.meter)?.map_or(Val::Int(-1), Val::count))
+    }),
+    ("list<T>.lastIndexOf(T) -> int", |call| {
+        let list = call.list(0)?;
+        Ok(list.first_equal((0..list.len()).rev(), &call.arguments[1], call.meter)?.map_or(Val::Int(-1), Val::count))
+    }),
+    ("sets.contains(list<T>, list<T>) -> bool", |call| Ok(Val::Bool(!has_any(call, 1, 0, false)?))),
+    ("sets.equivalent(list<T>, list<T>) -> bool", |call| {
+        Ok(Val::Bool(!has_any(call, 1, 0, false)? && !has_any(call, 0, 1, false)?))
+    }),
+    ("sets.intersects(list<T>, list<T>) -> bool", |call| {
+        let shorter = usize::from(call.list(1)?.len() < call.list(0)?.len());
+        has_any(call, shorter, 1 - shorter, true).map(Val::Bool)
+    }),
+    ("list<T>.distinct() -> list<T>", distinct),
+    ("list<T>.reverse() -> list<T>", |call| List::build(call.list(0)?.iter().rev().map(Ok), call.meter)),
+    ("list<T>.sort() -> list<T>", |call| {
+        sort_by_keys(call.list(0)?.iter().map(|item| Ok((item.clone(), item))), call.meter)
+    }),
+    ("list<T>.slice(int, int) -> list<T>", slice),
+    ("list<dyn>.flatten() -> list<dyn>; list<dyn>.flatten(int) -> list<dyn>", flatten),
+    ("lists.range(int) -> list<int>", |call| {
+        let count = usize::try_from(call.int(0)?).map_err(|_| call.error("the size is negative"))?;
+        // With the reads of building it, a step for each item.
+        call.meter.read(count.saturating_mul(3))?;
+        List::build((0..count).map(|item| Ok(Val::count(item))), call.meter)
+    }),
+];
 
-pub(super) fn register(env: &mut Env) -> Result<(), DeclarationError> {
-    method(env, LIST_TYPE, "sum", 0, |args| sum(&args))?;
-    method(env, LIST_TYPE, "min", 0, |args| extreme(&args, "min", Ordering::Less))?;
-    method(env, LIST_TYPE, "max", 0, |args| extreme(&args, "max", Ordering::Greater))?;
-    method(env, LIST_TYPE, "isSorted", 0, |args| is_sorted(&args))?;
-    method(env, LIST_TYPE, "first", 0, |args| Ok(optional(items(&args, 0)?.next())))?;
-    method(env, LIST_TYPE, "last", 0, |args| Ok(optional(items(&args, 0)?.next_back())))?;
-    method(env, LIST_TYPE, "indexOf", 1, |args| Ok(index(items(&args, 0)?.position(|item| args[1].equals(item)))))?;
-    method(env, LIST_TYPE, "lastIndexOf", 1, |args| {
-        Ok(index(items(&args, 0)?.rposition(|item| args[1].equals(item))))
-    })?;
-    function(env, "sets.contains", 2, |args| Ok(flag(found_in(&args, 1, 0)?.iter().all(|found| *found))))?;
-    function(env, "sets.intersects", 2, |args| Ok(flag(found_in(&args, 1, 0)?.contains(&true))))?;
-    function(env, "sets.equivalent", 2, |args| {
-        Ok(flag(!found_in(&args, 1, 0)?.contains(&false) && !found_in(&args, 0, 1)?.contains(&false)))
-    })?;
-    function(env, "optional.unwrap", 1, |args| unwrap(&args))?;
-    method(env, LIST_TYPE, "unwrapOpt", 0, |args| unwrap(&args))?;
-    function(env, "@pairs", 1, |args| pairs(args[0].as_ref()))?;
-    function(env, "@fromPairs", 1, |args| from_pairs(&args))
+fn sum<'a>(call: &Invocation<'_, 'a>) -> Answer<'a> {
+    let list = call.list(0)?;
+    call.meter.read(list.len())?;
+    let zero = match list.iter().next() {
+        Some(Val::Uint(_)) => Val::Uint(0),
+        Some(Val::Double(_)) => Val::Double(0.0),
+        Some(Val::Duration(_)) => Val::Duration(0),
+        _ => Val::Int(0),
+    };
+    list.iter().try_fold(zero, |total, item| {
+        calculate("_+_", &total, &item).unwrap_or_else(|| Err(call.error(unexpected(&item, total.tag().short_name()))))
+    })
 }
 
-fn items<'a, 'v>(
-    args: &'a Args<'_, 'v>,
-    position: usize,
-) -> Result<impl DoubleEndedIterator<Item = &'a (dyn Val + 'v)> + ExactSizeIterator, ExecutionError> {
-    Ok(arg::<CelList>(args, position)?.inner().iter().map(Box::as_ref))
+/// The order of two items, paid for.
+fn compare(left: &Val<'_>, right: &Val<'_>, meter: &Meter) -> Fallible<Ordering> {
+    meter.read(1)?;
+    meter.scan(left.text_length().min(right.text_length()))?;
+    order(left, right)
 }
 
-fn optional<'b, 'v>(item: Option<&(dyn Val + 'v)>) -> CowVal<'b, 'v> {
-    CowVal::owned(CelOptional::from(item.map(Val::clone_as_boxed)))
+/// The first of the least items, or of the greatest.
+pub(super) fn extreme<'a>(call: &Invocation<'_, 'a>, better: Ordering) -> Answer<'a> {
+    let mut items = call.list(0)?.iter();
+    let first = items.next().ok_or_else(|| call.error("the list is empty"))?;
+    items.try_fold(first, |best, item| Ok(if compare(&item, &best, call.meter)? == better { item } else { best }))
 }
 
-fn unwrap<'b, 'v>(args: &Args<'_, 'v>) -> Answer<'b, 'v> {
-    let optionals = items(args, 0)?.map(cast::<CelOptional>).collect::<Result<Vec<_>, _>>()?;
-    Ok(list(optionals.into_iter().filter_map(CelOptional::option).map(Val::clone_as_boxed)))
-}
-
-fn index<'b, 'v>(found: Option<usize>) -> CowVal<'b, 'v> {
-    CowVal::owned(CelInt::from(found.and_then(|index| i64::try_from(index).ok()).unwrap_or(-1)))
-}
-
-fn compare(left: &dyn Val, right: &dyn Val) -> Result<Ordering, ExecutionError> {
-    left.as_comparer().ok_or_else(|| unexpected(left, "a value that has an order"))?.compare(right)
-}
-
-fn sum<'b, 'v>(args: &Args<'_, 'v>) -> Answer<'b, 'v> {
-    let mut items = items(args, 0)?;
-    let mut total = items.next().map_or_else(|| Box::new(CelInt::from(0)) as Box<dyn Val>, Val::clone_as_boxed);
-    for item in items {
-        charge_for(total.as_ref(), 1)?;
-        let next = total.as_adder().ok_or_else(|| unexpected(item, "a number"))?.add(item)?.into_owned();
-        total = next;
-    }
-    Ok(CowVal::Owned(total))
-}
-
-fn extreme<'b, 'v>(args: &Args<'_, 'v>, name: &str, better: Ordering) -> Answer<'b, 'v> {
-    let mut items = items(args, 0)?;
-    let first = items.next().ok_or_else(|| ExecutionError::function_error(name, "the list is empty"))?;
-    let best =
-        items.try_fold(first, |best, item| compare(item, best).map(|is| if is == better { item } else { best }))?;
-    Ok(CowVal::Owned(best.clone_as_boxed()))
-}
-
-fn is_sorted<'b, 'v>(args: &Args<'_, 'v>) -> Answer<'b, 'v> {
-    for (item, next) in items(args, 0)?.zip(items(args, 0)?.skip(1)) {
-        if compare(item, next)?.is_gt() {
-            return Ok(flag(false));
+fn is_sorted<'a>(call: &Invocation<'_, 'a>) -> Answer<'a> {
+    let list = call.list(0)?;
+    for (item, next) in list.iter().zip(list.iter().skip(1)) {
+        if compare(&item, &next, call.meter)?.is_gt() {
+            return Ok(Val::Bool(false));
         }
     }
-    Ok(flag(true))
+    Ok(Val::Bool(true))
 }
 
-/// For each item of one argument, whether the other argument has it.
-fn found_in(args: &Args<'_, '_>, needles: usize, haystack: usize) -> Result<Vec<bool>, ExecutionError> {
-    read_for_each(args[haystack].as_ref(), args[needles].as_ref())?;
-    let haystack: Vec<_> = items(args, haystack)?.collect();
-    Ok(items(args, needles)?.map(|needle| haystack.iter().any(|item| needle.equals(*item))).collect())
-}
-
-/// `[index, item]` for each item of a list, or `[key, value]` for each entry of a map.
-fn pairs<'b, 'v>(holder: &(dyn Val + 'v)) -> Answer<'b, 'v> {
-    let pair = |key: Box<dyn Val + 'v>, value: &(dyn Val + 'v)| list([key, value.clone_as_boxed()]).into_owned();
-    if let Some(map) = holder.downcast_ref::<CelMap>() {
-        return Ok(list(sorted_entries(map).into_iter().map(|(key, value)| pair(key.inner().clone_as_boxed(), value))));
-    }
-    let items = holder.downcast_ref::<CelList>().ok_or_else(|| unexpected(holder, "a list or a map"))?;
-    Ok(list((0..).zip(items.inner()).map(|(index, item)| pair(Box::new(CelInt::from(index)), item.as_ref()))))
-}
-
-fn from_pairs<'b, 'v>(args: &Args<'_, 'v>) -> Answer<'b, 'v> {
-    let mut map = HashMap::new();
-    for pair in items(args, 0)? {
-        if let [key, value] = cast::<CelList>(pair)?.inner() {
-            map.insert(CelMapKey::try_from(key.clone())?, value.clone());
+/// Whether any item of one argument is in the other, or else whether any is missing from it.
+fn has_any(call: &Invocation<'_, '_>, items: usize, within: usize, is_found: bool) -> Fallible<bool> {
+    for item in call.list(items)?.iter() {
+        if call.memo.indexes.position(call.list(within)?, &item, call.meter)?.is_some() == is_found {
+            return Ok(true);
         }
     }
-    Ok(CowVal::owned(CelMap::from(map)))
+    Ok(false)
+}
+
+fn distinct<'a>(call: &Invocation<'_, 'a>) -> Answer<'a> {
+    let list = call.list(0)?;
+    let unless_repeated = |(at, item)| {
+        let first = call.memo.indexes.position(list, &item, call.meter);
+        first.map(|first| first.is_none_or(|first| first == at).then_some(item)).transpose()
+    };
+    List::build(list.iter().enumerate().filter_map(unless_repeated), call.meter)
+}
+
+/// The items in the order of their keys. Each pair is an item and its key.
+pub(in crate::expression) fn sort_by_keys<'a>(
+    pairs: impl Iterator<Item = Fallible<(Val<'a>, Val<'a>)>>,
+    meter: &Meter,
+) -> Answer<'a> {
+    let mut all: Vec<(Val<'a>, Val<'a>)> = Vec::new();
+    for pair in pairs {
+        let (item, key) = pair?;
+        // Within one type the order is total, which sorting needs.
+        if let Some((_, first)) = all.first().filter(|(_, first)| first.tag() != key.tag()) {
+            return Err(format!("cannot sort: {}", unexpected(&key, first.tag().short_name())));
+        }
+        compare(&key, &key, meter)?;
+        meter.hold(size_of::<(Val<'_>, Val<'_>)>())?;
+        all.push((item, key));
+    }
+    all.sort_by(|a, b| order(&a.1, &b.1).unwrap_or(Ordering::Equal));
+    List::build(all.into_iter().map(|(item, _)| Ok(item)), meter)
+}
+
+fn slice<'a>(call: &Invocation<'_, 'a>) -> Answer<'a> {
+    let (list, start, end) = (call.list(0)?, call.int(1)?, call.int(2)?);
+    match (usize::try_from(start), usize::try_from(end)) {
+        (Ok(start), Ok(end)) if start <= end && end <= list.len() => {
+            List::build((start..end).map(|at| Ok(list.at(at))), call.meter)
+        }
+        _ => Err(call.error(format_args!("{start} to {end} is out of range for {} items", list.len()))),
+    }
+}
+
+fn flatten<'a>(call: &Invocation<'_, 'a>) -> Answer<'a> {
+    let depth = usize::try_from(call.optional_int(1).unwrap_or(1)).map_err(|_| call.error("the depth is negative"))?;
+    // The lists that are open, each with the position of its next item.
+    let mut open = vec![(call.list(0)?.clone(), 0)];
+    let items = std::iter::from_fn(|| {
+        loop {
+            let (list, at) = open.pop()?;
+            if at == list.len() {
+                continue;
+            }
+            let item = list.at(at);
+            open.push((list, at + 1));
+            match item {
+                Val::List(inner) if open.len() <= depth => match call.meter.read(1) {
+                    Ok(()) => open.push((inner, 0)),
+                    Err(error) => return Some(Err(error)),
+                },
+                item => return Some(Ok(item)),
+            }
+        }
+    });
+    List::build(items, call.meter)
 }

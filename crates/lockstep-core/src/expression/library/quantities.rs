@@ -1,105 +1,59 @@
-//! `quantity()` and its methods, and a `duration()` that agrees with `normalize: Duration`.
+//! Quantities. They are exact, as under `normalize: Quantity`.
 
-use std::any::Any;
-use std::cmp::Ordering;
+use std::rc::Rc;
 
-use cel::common::traits::Comparer;
-use cel::common::types::{CelDouble, CelDuration, CelInt, CelString, Type};
-use cel::common::value::{CowVal, StaticVal, Val};
-use cel::{DeclarationError, Env, ExecutionError};
-
-use super::{Answer, Args, arg, cast, flag, function, method};
-use crate::json::duration;
+use crate::base::limits::MAX_QUANTITY_DIGITS;
+use crate::expression::call::{Answer, Invocation};
+use crate::expression::meter::Fallible;
+use crate::expression::signature::Declaration;
+use crate::expression::value::{Val, unexpected};
 use crate::json::quantity::Quantity;
 
-const QUANTITY: Type = Type::new_unspecified_type("kubernetes.Quantity");
+// Numbers are taken wherever strings are, since a quantity in an object may be either.
+pub(super) const FUNCTIONS: &[Declaration] = &[
+    ("quantity(string|int|double|quantity) -> quantity", |call| quantity(call, 0).map(Val::Quantity)),
+    ("isQuantity(dyn) -> bool", |call| Ok(Val::Bool(quantity(call, 0).is_ok()))),
+    ("sign(quantity) -> int; quantity.sign() -> int", |call| Ok(Val::Int(quantity(call, 0)?.sign()))),
+    ("quantity.isInteger() -> bool", |call| Ok(Val::Bool(quantity(call, 0)?.as_integer().is_some()))),
+    ("quantity.asInteger() -> int", |call| {
+        quantity(call, 0)?.as_integer().map(Val::Int).ok_or_else(|| call.error("the quantity is not a 64-bit integer"))
+    }),
+    ("quantity.asApproximateFloat() -> double", |call| Ok(Val::Double(quantity(call, 0)?.as_float()))),
+    ("quantity.add|sub(quantity|int|double|string) -> quantity", add),
+    ("quantity.isLessThan(quantity|int|double|string) -> bool", |call| {
+        Ok(Val::Bool(quantity(call, 0)? < quantity(call, 1)?))
+    }),
+    ("quantity.isGreaterThan(quantity|int|double|string) -> bool", |call| {
+        Ok(Val::Bool(quantity(call, 0)? > quantity(call, 1)?))
+    }),
+    ("quantity.compareTo(quantity|int|double|string) -> int", |call| {
+        Ok(Val::Int(quantity(call, 0)?.cmp(&quantity(call, 1)?) as i64))
+    }),
+];
 
-impl Val for Quantity {
-    fn get_type(&self) -> &Type {
-        Self::cel_type()
-    }
-
-    fn cel_type() -> &'static Type {
-        static TYPE: Type = QUANTITY;
-        &TYPE
-    }
-
-    fn as_comparer(&self) -> Option<&dyn Comparer> {
-        Some(self)
-    }
-
-    fn equals(&self, other: &dyn Val) -> bool {
-        other.downcast_ref() == Some(self)
-    }
-
-    fn clone_as_boxed<'v>(&self) -> Box<dyn Val + 'v> {
-        Box::new(self.clone())
-    }
-
-    fn as_any(&self) -> Option<&dyn Any> {
-        Some(self)
-    }
-}
-
-impl StaticVal for Quantity {}
-
-impl Comparer for Quantity {
-    fn compare(&self, other: &dyn Val) -> Result<Ordering, ExecutionError> {
-        Ok(self.cmp(cast(other)?))
-    }
-}
-
-pub(super) fn register(env: &mut Env) -> Result<(), DeclarationError> {
-    function(env, "@duration", 1, to_duration)?;
-    function(env, "quantity", 1, |args| Ok(CowVal::owned(to_quantity(args[0].as_ref())?)))?;
-    function(env, "isQuantity", 1, |args| Ok(flag(to_quantity(args[0].as_ref()).is_ok())))?;
-    function(env, "sign", 1, |args| Ok(int(this(&args)?.sign())))?;
-    method(env, QUANTITY, "sign", 0, |args| Ok(int(this(&args)?.sign())))?;
-    method(env, QUANTITY, "isInteger", 0, |args| Ok(flag(this(&args)?.as_integer().is_some())))?;
-    method(env, QUANTITY, "asInteger", 0, |args| {
-        let inexact = || ExecutionError::function_error("asInteger", "the quantity is not a 64-bit integer");
-        this(&args)?.as_integer().map(int).ok_or_else(inexact)
-    })?;
-    method(env, QUANTITY, "asApproximateFloat", 0, |args| Ok(CowVal::owned(CelDouble::from(this(&args)?.as_float()))))?;
-    method(env, QUANTITY, "add", 1, |args| Ok(CowVal::owned(this(&args)?.plus(&that(&args)?))))?;
-    method(env, QUANTITY, "sub", 1, |args| Ok(CowVal::owned(this(&args)?.plus(&that(&args)?.negated()))))?;
-    method(env, QUANTITY, "isLessThan", 1, |args| Ok(flag(*this(&args)? < that(&args)?)))?;
-    method(env, QUANTITY, "isGreaterThan", 1, |args| Ok(flag(*this(&args)? > that(&args)?)))?;
-    method(env, QUANTITY, "compareTo", 1, |args| Ok(int(this(&args)?.cmp(&that(&args)?) as i64)))
-}
-
-fn this<'a>(args: &'a Args<'_, '_>) -> Result<&'a Quantity, ExecutionError> {
-    arg(args, 0)
-}
-
-fn that(args: &Args<'_, '_>) -> Result<Quantity, ExecutionError> {
-    to_quantity(args[1].as_ref())
-}
-
-fn int<'b, 'v>(value: i64) -> CowVal<'b, 'v> {
-    CowVal::owned(CelInt::from(value))
-}
-
-/// Numbers are taken too, since a quantity in an object may be either a number or a string.
-fn to_quantity(value: &dyn Val) -> Result<Quantity, ExecutionError> {
-    if let Some(quantity) = value.downcast_ref::<Quantity>() {
-        return Ok(quantity.clone());
-    }
-    let number = (value.downcast_ref::<CelInt>().map(|int| int.inner().to_string()))
-        .or_else(|| value.downcast_ref::<CelDouble>().map(|double| double.inner().to_string()));
-    let text = match &number {
-        Some(number) => number,
-        None => cast::<CelString>(value)?.inner(),
+fn quantity(call: &Invocation<'_, '_>, position: usize) -> Fallible<Rc<Quantity>> {
+    let text: &str = match &call.arguments[position] {
+        Val::Quantity(quantity) => return Ok(Rc::clone(quantity)),
+        Val::String(text) => text,
+        Val::Int(int) => &int.to_string(),
+        Val::Double(double) => &double.to_string(),
+        other => return Err(unexpected(other, "string")),
     };
-    Quantity::parse(text).ok_or_else(|| ExecutionError::function_error("quantity", format!("{text:?} does not parse")))
+    Val::share(parse(text).ok_or_else(|| call.unparsed(text))?, text.len() + 32, call.meter)
 }
 
-/// The library's own goes through floats, and ignores whatever follows a duration.
-fn to_duration<'b, 'v>(mut args: Args<'b, 'v>) -> Answer<'b, 'v> {
-    if args[0].downcast_ref::<CelDuration>().is_some() {
-        return Ok(args.swap_remove(0));
-    }
-    let text = arg::<CelString>(&args, 0)?.inner();
-    let unparsed = || ExecutionError::function_error("duration", format!("{text:?} does not parse"));
-    Ok(CowVal::owned(CelDuration::from(chrono::Duration::nanoseconds(duration::parse(text).ok_or_else(unparsed)?))))
+/// Kubernetes reads a sign, a point or a suffix that has no digits as zero.
+fn parse(text: &str) -> Option<Quantity> {
+    Quantity::parse(text).or_else(|| {
+        let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+        let suffix = unsigned.strip_prefix('.').unwrap_or(unsigned);
+        let has_no_digits = !text.is_empty() && !suffix.starts_with(|c: char| c.is_ascii_digit() || c == '.');
+        (has_no_digits && suffix.len() < MAX_QUANTITY_DIGITS).then(|| Quantity::parse(&format!("0{suffix}")))?
+    })
+}
+
+fn add<'a>(call: &Invocation<'_, 'a>) -> Answer<'a> {
+    let (left, right) = (quantity(call, 0)?, quantity(call, 1)?);
+    let sum = if call.name == "add" { left.plus(&right) } else { left.plus(&right.negated()) };
+    Val::share(sum, 2 * MAX_QUANTITY_DIGITS, call.meter).map(Val::Quantity)
 }

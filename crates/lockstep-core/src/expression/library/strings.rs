@@ -1,128 +1,121 @@
-//! Regular expressions, and the string functions whose result can be far larger than their arguments.
+//! Strings, whose positions count characters, and regular expressions.
 
-use std::any::Any;
-use std::sync::Arc;
+use super::spelling::quote;
+use crate::expression::call::{Answer, Invocation};
+use crate::expression::meter::Fallible;
+use crate::expression::pattern::Pattern;
+use crate::expression::signature::Declaration;
+use crate::expression::value::{List, Text, Val};
 
-use cel::common::types::{CelInt, CelList, CelString, Type};
-use cel::common::value::{CowVal, StaticVal, Val};
-use cel::{DeclarationError, Env, ExecutionError};
-use regex::{Regex, RegexBuilder};
-
-use super::{Answer, Args, arg, cast, flag, function, list};
-use crate::base::limits::MAX_PATTERN_BYTES;
-use crate::expression::budget::{BYTES_PER_STEP, charge};
-
-/// The steps for compiling a pattern that is not known until the expression runs.
-const COMPILE_STEPS: usize = 20_000;
-
-/// A compiled regular expression.
-#[derive(Clone, Debug)]
-pub(in crate::expression) struct Pattern(Arc<Regex>);
-
-impl Pattern {
-    pub fn compile(source: &str) -> Result<Self, String> {
-        let compiled = RegexBuilder::new(&with_ascii_classes(source)).size_limit(MAX_PATTERN_BYTES).build();
-        compiled.map(|regex| Self(Arc::new(regex))).map_err(|error| {
-            let report = error.to_string();
-            format!("invalid pattern: {}", report.lines().last().unwrap_or_default().trim_start_matches("error: "))
+pub(super) const FUNCTIONS: &[Declaration] = &[
+    ("string.contains(string) -> bool", |call| Ok(Val::Bool(call.text(0)?.contains(&**call.text(1)?)))),
+    ("string.startsWith(string) -> bool", |call| Ok(Val::Bool(call.text(0)?.starts_with(&**call.text(1)?)))),
+    ("string.endsWith(string) -> bool", |call| Ok(Val::Bool(call.text(0)?.ends_with(&**call.text(1)?)))),
+    ("string.lowerAscii() -> string", |call| call.string(call.text(0)?.to_ascii_lowercase())),
+    ("string.upperAscii() -> string", |call| call.string(call.text(0)?.to_ascii_uppercase())),
+    ("string.reverse() -> string", |call| call.string(call.text(0)?.chars().rev().collect())),
+    ("strings.quote(string) -> string", |call| call.string(quote(call.text(0)?, |_| None))),
+    ("string.trim() -> string", |call| part(call, call.text(0)?.trim())),
+    ("string.charAt(int) -> string", |call| {
+        let rest = &call.text(0)?[offset(call, 1)?..];
+        part(call, &rest[..rest.chars().next().map_or(0, char::len_utf8)])
+    }),
+    ("string.substring(int) -> string", |call| part(call, &call.text(0)?[offset(call, 1)?..])),
+    ("string.substring(int, int) -> string", |call| {
+        let found = call.text(0)?.get(offset(call, 1)?..offset(call, 2)?);
+        part(call, found.ok_or_else(|| call.error("the start is after the end"))?)
+    }),
+    ("string.indexOf|lastIndexOf(string) -> int; string.indexOf|lastIndexOf(string, int) -> int", index_of),
+    ("string.replace(string, string) -> string; string.replace(string, string, int) -> string", replace),
+    ("string.split(string) -> list<string>; string.split(string, int) -> list<string>", split),
+    ("list<string>.join() -> string; list<string>.join(string) -> string", join),
+    ("string.matches(string) -> bool; matches(string, string) -> bool", |call| {
+        with_pattern(call, |pattern, text| Ok(Val::Bool(pattern.is_match(text))))
+    }),
+    ("string.find(string) -> string", |call| {
+        with_pattern(call, |pattern, text| {
+            part(call, pattern.with_matches(text, |all| all.next()).unwrap_or(&text[..0]))
         })
-    }
+    }),
+    ("string.findAll(string) -> list<string>; string.findAll(string, int) -> list<string>", |call| {
+        with_pattern(call, |pattern, text| pattern.with_matches(text, |all| parts(call, all.take(call.limit(2)))))
+    }),
+];
+
+/// A slice of the target.
+fn part<'a>(call: &Invocation<'_, 'a>, slice: &str) -> Answer<'a> {
+    Ok(Val::String(call.text(0)?.part(slice)))
 }
 
-/// In RE2, which Kubernetes uses, `\d` and its like are ASCII. In Rust they take in all of Unicode.
-fn with_ascii_classes(source: &str) -> String {
-    let mut pattern = String::new();
-    let mut chars = source.chars();
-    while let Some(next) = chars.next() {
-        match (next, (next == '\\').then(|| chars.next()).flatten()) {
-            (_, Some('d')) => pattern.push_str("[0-9]"),
-            (_, Some('D')) => pattern.push_str("[^0-9]"),
-            (_, Some('w')) => pattern.push_str("[0-9A-Za-z_]"),
-            (_, Some('W')) => pattern.push_str("[^0-9A-Za-z_]"),
-            (_, Some('s')) => pattern.push_str(r"[\t\n\f\r ]"),
-            (_, Some('S')) => pattern.push_str(r"[^\t\n\f\r ]"),
-            (_, Some('b')) => pattern.push_str(r"(?-u:\b)"),
-            // Plain characters in RE2, but word boundaries in Rust.
-            (_, Some(angle @ ('<' | '>'))) => pattern.push(angle),
-            (next, escaped) => pattern.extend([next].into_iter().chain(escaped)),
+fn parts<'a, 's>(call: &Invocation<'_, 'a>, slices: impl Iterator<Item = &'s str>) -> Answer<'a> {
+    List::build(slices.map(|slice| call.meter.read(3).and_then(|()| part(call, slice))), call.meter)
+}
+
+/// Where each character starts, and where the last one ends.
+fn boundaries(text: &str) -> impl Iterator<Item = usize> {
+    text.char_indices().map(|(at, _)| at).chain([text.len()])
+}
+
+/// The argument at this position, which counts characters of the target, in bytes.
+fn offset(call: &Invocation<'_, '_>, position: usize) -> Fallible<usize> {
+    let (text, index) = (call.text(0)?, call.int(position)?);
+    let found = usize::try_from(index).ok().and_then(|index| boundaries(text).nth(index));
+    found.ok_or_else(|| call.error(format_args!("index out of range: {index}")))
+}
+
+fn index_of<'a>(call: &Invocation<'_, 'a>) -> Answer<'a> {
+    let (text, wanted): (&str, &str) = (call.text(0)?, call.text(1)?);
+    let start = match call.optional_int(2).map(|index| (index, offset(call, 2))) {
+        None => None,
+        Some((..0, outside)) => Some(outside?),
+        Some((_, start)) => Some(start.unwrap_or(text.len())),
+    };
+    let found = match start {
+        Some(start) if start == text.len() && !wanted.is_empty() => None,
+        _ if call.name == "indexOf" => text[start.unwrap_or(0)..].find(wanted).map(|at| start.unwrap_or(0) + at),
+        _ => text[..text.floor_char_boundary(start.unwrap_or(text.len()) + wanted.len())].rfind(wanted),
+    };
+    Ok(found.map_or(Val::Int(-1), |at| Val::count(text[..at].chars().count())))
+}
+
+fn replace<'a>(call: &Invocation<'_, 'a>) -> Answer<'a> {
+    let (text, from, to): (&str, &str, &str) = (call.text(0)?, call.text(1)?, call.text(2)?);
+    let count = text.matches(from).take(call.limit(3)).count();
+    call.meter.read(count / 8)?;
+    let length = (text.len() - count * from.len()).saturating_add(count.saturating_mul(to.len()));
+    Text::build(length, call.meter, || text.replacen(from, to, count)).map(Val::String)
+}
+
+fn split<'a>(call: &Invocation<'_, 'a>) -> Answer<'a> {
+    let (text, separator, limit): (&str, &str, _) = (call.text(0)?, call.text(1)?, call.limit(2));
+    if !separator.is_empty() {
+        return parts(call, text.splitn(limit, separator));
+    }
+    let characters = text.char_indices().take(limit).enumerate();
+    parts(
+        call,
+        characters.map(|(n, (at, it))| if n + 1 == limit { &text[at..] } else { &text[at..at + it.len_utf8()] }),
+    )
+}
+
+fn join<'a>(call: &Invocation<'_, 'a>) -> Answer<'a> {
+    let (list, separator) = (call.list(0)?, if call.arguments.len() > 1 { &**call.text(1)? } else { "" });
+    call.meter.read(list.len())?;
+    let length = list.iter().map(|item| Ok(item.as_text()?.len() + separator.len())).sum::<Fallible<usize>>()?;
+    let make = || {
+        let mut joined = String::with_capacity(length);
+        for (at, item) in list.iter().enumerate() {
+            joined.extend([if at == 0 { "" } else { separator }, item.as_text().map_or("", |text| text)]);
         }
+        joined
+    };
+    Text::build(length, call.meter, make).map(Val::String)
+}
+
+fn with_pattern<'a>(call: &Invocation<'_, 'a>, search: impl FnOnce(&Pattern, &str) -> Answer<'a>) -> Answer<'a> {
+    if let Some(pattern) = call.pattern {
+        return search(pattern, call.text(0)?);
     }
-    pattern
-}
-
-impl Val for Pattern {
-    fn get_type(&self) -> &Type {
-        Self::cel_type()
-    }
-
-    fn cel_type() -> &'static Type {
-        static TYPE: Type = Type::new_unspecified_type("pattern");
-        &TYPE
-    }
-
-    fn clone_as_boxed<'v>(&self) -> Box<dyn Val + 'v> {
-        Box::new(self.clone())
-    }
-
-    fn as_any(&self) -> Option<&dyn Any> {
-        Some(self)
-    }
-}
-
-impl StaticVal for Pattern {}
-
-pub(super) fn register(env: &mut Env) -> Result<(), DeclarationError> {
-    function(env, "@matches", 2, |args| Ok(flag(pattern(&args)?.is_match(text(&args, 0)?))))?;
-    function(env, "@find", 2, |args| {
-        Ok(string(pattern(&args)?.find(text(&args, 0)?).map_or("", |found| found.as_str()).to_owned()))
-    })?;
-    for optional in [0, 1] {
-        function(env, "@findAll", 2 + optional, |args| find_all(&args))?;
-        function(env, "@replace", 3 + optional, |args| replace(&args))?;
-        function(env, "@join", 1 + optional, |args| join(&args))?;
-    }
-    Ok(())
-}
-
-fn text<'a>(args: &'a Args<'_, '_>, position: usize) -> Result<&'a str, ExecutionError> {
-    Ok(arg::<CelString>(args, position)?.inner())
-}
-
-fn string<'b, 'v>(text: String) -> CowVal<'b, 'v> {
-    CowVal::owned(CelString::from(text))
-}
-
-/// An optional count; a negative one means no limit.
-fn limit(args: &Args<'_, '_>, position: usize) -> Result<usize, ExecutionError> {
-    let count = if position < args.len() { *arg::<CelInt>(args, position)?.inner() } else { -1 };
-    Ok(usize::try_from(count).unwrap_or(usize::MAX))
-}
-
-fn pattern(args: &Args<'_, '_>) -> Result<Arc<Regex>, ExecutionError> {
-    if let Some(Pattern(regex)) = args[1].downcast_ref() {
-        return Ok(Arc::clone(regex));
-    }
-    charge(COMPILE_STEPS + text(args, 1)?.len())?;
-    Ok(Pattern::compile(text(args, 1)?).map_err(|error| ExecutionError::function_error("matches", error))?.0)
-}
-
-fn find_all<'b, 'v>(args: &Args<'_, 'v>) -> Answer<'b, 'v> {
-    let regex = pattern(args)?;
-    let found = regex.find_iter(text(args, 0)?).take(limit(args, 2)?);
-    let items = found.map(|found| charge(1).map(|()| string(found.as_str().to_owned()).into_owned()));
-    Ok(list(items.collect::<Result<Vec<_>, _>>()?))
-}
-
-fn replace<'b, 'v>(args: &Args<'_, 'v>) -> Answer<'b, 'v> {
-    let (subject, from, to, limit) = (text(args, 0)?, text(args, 1)?, text(args, 2)?, limit(args, 3)?);
-    charge(subject.matches(from).take(limit).count().saturating_mul(to.len() + 1) / BYTES_PER_STEP)?;
-    Ok(string(subject.replacen(from, to, limit)))
-}
-
-fn join<'b, 'v>(args: &Args<'_, 'v>) -> Answer<'b, 'v> {
-    let separator = if args.len() > 1 { text(args, 1)? } else { "" };
-    let items = arg::<CelList>(args, 0)?.inner();
-    charge(items.len().saturating_mul(separator.len()) / BYTES_PER_STEP)?;
-    let parts = items.iter().map(|item| cast::<CelString>(item.as_ref()).map(CelString::inner));
-    Ok(string(parts.collect::<Result<Vec<_>, _>>()?.join(separator)))
+    let pattern = call.memo.patterns.compile(call.text(1)?, call.meter).map_err(|error| call.error(error))?;
+    search(&pattern, call.text(0)?)
 }

@@ -1,0 +1,6 @@
+//! Runs a resolved tree.
+
+mod access;
+mod run;
+
+pub(super) use run::Run;

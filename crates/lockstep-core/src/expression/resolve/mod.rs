@@ -1,0 +1,12 @@
+//! Turns a parsed expression into a [`tree`](super::tree): names are checked, macros and overloads are found, and each
+//! chain of keys from `object` and its like becomes one [`Input`](super::input::Input).
+
+mod chains;
+mod constants;
+mod escapes;
+mod scope;
+mod terms;
+
+pub(crate) use constants::Constants;
+pub(crate) use scope::Names;
+pub(super) use terms::{resolve, resolve_foreign};
