@@ -14,8 +14,11 @@ SCRIPTS = .ci/run $(shell find . \( -name '.?*' -o -name target \) -prune -o -na
 E2E_SUITES = $(filter-out cluster,$(notdir $(wildcard e2e/tests/*)))
 PLAYGROUND = $(or $(CARGO_TARGET_DIR),target)/debug/playground
 LOCKSTEP_UPSTREAM ?= $(wildcard ../shared/upstream)
+RELEASE := e42dc99
+RELEASE_TREE = $(or $(CARGO_TARGET_DIR),target)/release-$(RELEASE)
+LOCKSTEP_RELEASED_BIN ?= $(RELEASE_TREE)/target/debug/lockstep
 
-.PHONY: help build tools demo dev test lint test-rust test-e2e test-upstream test-alerts cli-reference fuzz
+.PHONY: help build tools demo dev test lint test-rust test-e2e test-upstream test-upgrade test-alerts cli-reference fuzz
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -52,6 +55,14 @@ ifeq ($(LOCKSTEP_UPSTREAM),)
 else
 	LOCKSTEP_UPSTREAM="$(abspath $(LOCKSTEP_UPSTREAM))" cargo test $(WORKSPACE) --test=control_plane --test=suites -- --ignored upstream::
 endif
+
+test-upgrade: tools build $(LOCKSTEP_RELEASED_BIN) ## Replace the released operator with this one, under writes
+	LOCKSTEP_RELEASED_BIN="$(abspath $(LOCKSTEP_RELEASED_BIN))" cargo test $(WORKSPACE) --test=upgrade -- --ignored --nocapture
+
+$(RELEASE_TREE)/target/debug/lockstep:
+	mkdir -p $(RELEASE_TREE)
+	git archive $(RELEASE) | tar -x -C $(RELEASE_TREE)
+	cargo build --locked --manifest-path $(RELEASE_TREE)/Cargo.toml --target-dir $(RELEASE_TREE)/target --bin lockstep
 
 test-alerts: ## Check the alert rules with promtool
 	$(call with,promtool) scripts/test-alerts.sh

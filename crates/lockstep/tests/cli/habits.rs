@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 
 use crate::reference::subcommands;
-use crate::support::{BINARY, CONTRACT, Run, Sandbox, repository, widget, yaml};
+use crate::support::{CONTRACT, Run, Sandbox, binary, repository, widget, yaml};
 
 fn refusing() -> Sandbox {
     Sandbox::new().with("w.yaml", yaml(&[widget("w", "tin")]))
@@ -58,7 +58,7 @@ fn colour_appears_only_on_a_terminal_and_never_with_no_color() {
     for arguments in ["admit -c contract.yaml -f w.yaml", "admit -c w.yaml -f w.yaml", "--help"] {
         let on_terminal = |no_color: &str| {
             let mut script = Command::new("script");
-            script.args(["-qc", &format!("'{BINARY}' {arguments}"), "/dev/null"]).current_dir(sandbox.path(""));
+            script.args(["-qc", &format!("'{}' {arguments}", binary()), "/dev/null"]).current_dir(sandbox.path(""));
             script.env_remove("CLICOLOR").env_remove("CLICOLOR_FORCE").env("TERM", "xterm").env("NO_COLOR", no_color);
             Run::of(&mut script, b"").stdout
         };

@@ -8,6 +8,7 @@ mod lint;
 mod many_objects;
 mod namespaces;
 mod reference;
+mod released;
 mod reviews;
 mod saved_files;
 mod support;

@@ -8,7 +8,10 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_lockstep");
+/// The binary under test: `LOCKSTEP_BIN`, else the one that cargo built.
+pub fn binary() -> String {
+    std::env::var("LOCKSTEP_BIN").unwrap_or_else(|_| env!("CARGO_BIN_EXE_lockstep").to_owned())
+}
 
 /// Every sandbox has this as `contract.yaml`.
 pub const CONTRACT: &str = "\
@@ -79,7 +82,7 @@ impl Sandbox {
 
     /// The environment is empty, so no test can reach a developer's cluster.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(BINARY);
+        let mut command = Command::new(binary());
         command.args(arguments.split_whitespace()).current_dir(self.0.path()).env_clear().env("HOME", self.0.path());
         command
     }

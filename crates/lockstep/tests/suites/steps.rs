@@ -2,15 +2,10 @@
 
 use std::fs;
 
+use crate::suite;
 use crate::support::{Sandbox, repository};
-use crate::{run_path, suite};
 
 const GOOD: &str = "- {name: good, create: {}, expect: {allowed: true}}";
-
-#[test]
-fn a_suite_written_for_the_first_release_still_runs() {
-    run_path("crates/lockstep/tests/suites/formats/v1alpha1.yaml", "").exits(0).prints("13 passed, 0 failed");
-}
 
 #[test]
 fn the_example_in_the_manual_passes() {
