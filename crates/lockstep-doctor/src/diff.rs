@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use lockstep_json::location::write_key;
 use serde_json::Value;
 
 /// What the API server keeps up to date itself. It follows from other changes, and is never their cause.
@@ -41,13 +42,9 @@ fn compare(path: &str, old: &Value, new: &Value, found: &mut BTreeSet<String>) {
 }
 
 fn child(path: &str, key: &str) -> String {
-    let plain = key.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    match (plain, path) {
-        (true, "") => key.to_owned(),
-        (true, _) => format!("{path}.{key}"),
-        (false, _) => format!("{path}[{}]", Value::from(key)),
-    }
+    let mut child = path.to_owned();
+    let _ = write_key(&mut child, key, path.is_empty());
+    child
 }
 
 #[cfg(test)]

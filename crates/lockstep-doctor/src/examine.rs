@@ -6,12 +6,13 @@ use std::time::Duration;
 use http::StatusCode;
 
 use crate::api::{Api, Failure, PATIENCE};
+use crate::diff;
 use crate::object::{Edit, Metadata, Stored, Update};
 use crate::outage::Outages;
 use crate::refusal::Refusal;
-use crate::report::Diagnosis;
+use crate::report::diagnosis::Diagnosis;
+use crate::report::{Cause, Culprit, CulpritKind, FindingType};
 use crate::rules::{Match, Rules};
-use crate::{Cause, Culprit, CulpritKind, FindingType, diff};
 
 /// How often an object that keeps changing is read and sent.
 const CONFLICT_TRIES: u32 = 5;

@@ -21,6 +21,7 @@ mod scan;
 pub use error::Error;
 pub use options::{Namespaces, Options};
 pub use report::{
-    Cause, Culprit, CulpritKind, Finding, FindingType, ObjectRef, Objects, Report, ResourceSummary, Skipped, Summary,
+    Cause, Culprit, CulpritKind, FindingType, ObjectRef, Objects, ResourceSummary, ScanFinding, ScanReport, Skipped,
+    Summary,
 };
 pub use scan::{Progress, scan};

@@ -17,7 +17,7 @@ const SLOW: Duration = Duration::from_millis(900);
 const FAILURES: usize = 3;
 
 #[derive(Default)]
-struct Health {
+struct Responsiveness {
     last_answer: Option<Instant>,
     slow_failures: usize,
 }
@@ -25,7 +25,7 @@ struct Health {
 /// What this scan has seen of each webhook, by name.
 pub struct Outages<'a> {
     rules: &'a Rules,
-    health: RefCell<HashMap<String, Health>>,
+    health: RefCell<HashMap<String, Responsiveness>>,
     worsened: Notify,
 }
 
@@ -44,7 +44,7 @@ impl<'a> Outages<'a> {
     }
 
     pub fn answered(&self, webhook: &str) {
-        let health = Health { last_answer: Some(Instant::now()), slow_failures: 0 };
+        let health = Responsiveness { last_answer: Some(Instant::now()), slow_failures: 0 };
         self.health.borrow_mut().insert(webhook.to_owned(), health);
     }
 

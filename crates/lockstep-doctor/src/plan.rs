@@ -3,8 +3,10 @@
 use std::rc::Rc;
 
 use crate::discovery::{Discovery, Resource};
+use crate::error::Error;
+use crate::options::{Namespaces, Options};
+use crate::report::Skipped;
 use crate::rules::Rules;
-use crate::{Error, Namespaces, Options, Skipped};
 
 /// All the objects of a kind, or one by name.
 #[derive(Debug)]

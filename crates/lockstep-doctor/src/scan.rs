@@ -10,13 +10,15 @@ use serde_json::Value;
 
 use crate::api::{Api, Failure, Path};
 use crate::discovery::{Discovery, Resource};
+use crate::error::Error;
 use crate::examine::Examiner;
 use crate::listing::{self, NamespaceLabels};
 use crate::object::Stored;
+use crate::options::Options;
 use crate::plan::{Plan, Target};
-use crate::report::Tally;
+use crate::report::tally::Tally;
+use crate::report::{ScanReport, Summary};
 use crate::rules::Rules;
-use crate::{Error, Options, Report, Summary};
 
 /// How far a scan has come.
 #[derive(Clone, Copy, Debug)]
@@ -36,7 +38,7 @@ pub async fn scan(
     options: &Options,
     interrupt: impl Future<Output = ()>,
     progress: impl FnMut(Progress<'_>),
-) -> Result<Report, Error> {
+) -> Result<ScanReport, Error> {
     let server = config.cluster_url.to_string();
     let scanner = Scanner { api: Api::new(config, options.rate)?, options, namespaces: NamespaceLabels::default() };
     let mut tally = Tally::new(options.namespaces.name());

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use clap::{CommandFactory, FromArgMatches};
 
+use crate::exit::Exit;
 use crate::print::{catalogue, completions, crd, schema};
-use crate::{Outcome, admit, doctor, lint, run, test};
+use crate::{admit, doctor, lint, run, test};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -47,7 +48,7 @@ impl Cli {
         Self::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit())
     }
 
-    pub fn run(self) -> anyhow::Result<Outcome> {
+    pub fn run(self) -> anyhow::Result<Exit> {
         match self.command {
             Command::Run(args) => run::run(args),
             Command::Admit(args) => admit::run(&args),
@@ -57,7 +58,7 @@ impl Cli {
             Command::Catalogue(args) => catalogue::run(&args),
             Command::Crd(_) => crd::run(),
             Command::Schema(_) => schema::run(),
-            Command::Completions(args) => completions::run(&args),
+            Command::Completions(args) => completions::run(&args, Self::command()),
         }
     }
 }

@@ -11,7 +11,7 @@ use lockstep_e2e::{Answer, Kubectl, Process, Scratch, eventually, free_address, 
 use serde_json::{Value, json};
 
 use crate::hook::{Hook, Reply, name};
-use crate::support::{PLANE, Report, Ward, audited, command, doctor, text};
+use crate::support::{DoctorOutput, PLANE, Ward, audited, command, doctor, text};
 
 #[test]
 fn it_chooses_objects_and_clusters_as_kubectl_does() -> Result<()> {
@@ -33,12 +33,15 @@ fn it_chooses_objects_and_clusters_as_kubectl_does() -> Result<()> {
         ("habit/b -n habit", 1),
         ("habits.example.com --context other", 1),
     ] {
-        assert_eq!(Report::of(&kubeconfig, arguments)?.count("healthy"), objects, "{arguments}");
+        assert_eq!(DoctorOutput::of(&kubeconfig, arguments)?.count("healthy"), objects, "{arguments}");
     }
     let missing = scratch.path().join("missing");
-    assert_eq!(Report::of(&missing, &format!("hb -A --kubeconfig {}", kubeconfig.display()))?.count("healthy"), 3);
+    assert_eq!(
+        DoctorOutput::of(&missing, &format!("hb -A --kubeconfig {}", kubeconfig.display()))?.count("healthy"),
+        3
+    );
     let several = std::env::join_paths([&missing, &kubeconfig])?;
-    assert_eq!(Report::of(several.as_ref(), "hb -A")?.count("healthy"), 3);
+    assert_eq!(DoctorOutput::of(several.as_ref(), "hb -A")?.count("healthy"), 3);
     Ok(())
 }
 
@@ -128,7 +131,7 @@ fn ctrl_c_prints_what_was_found_so_far() -> Result<()> {
 
     let output = fs::read_to_string(log)?;
     let (json, _) = output.split_once("error: interrupted").context(output.clone())?;
-    let report = Report(serde_json::from_str(json)?);
+    let report = DoctorOutput(serde_json::from_str(json)?);
     assert_eq!(report.brief(), ["Frozen Webhook interrupted.example.com: a"]);
     assert_eq!((&report.0["complete"], report.count("objects")), (&json!(false), 1));
     Ok(())

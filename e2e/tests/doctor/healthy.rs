@@ -8,7 +8,7 @@ use lockstep_e2e::{ControlPlane, eventually, fixtures};
 use serde_json::{Value, json};
 
 use crate::hook::{Hook, Reply, updates_of};
-use crate::support::{Report, audited, items, list, text};
+use crate::support::{DoctorOutput, audited, items, list, text};
 
 const OBJECTS: &str = include_str!("healthy.yaml");
 
@@ -24,7 +24,7 @@ fn a_wildcard_webhook_yields_no_false_finding_and_an_unavailable_group_does_not_
     kubectl.run("delete configmap/leaving --wait=false").ok()?;
     Hook::start(|_| Reply::Allow)?.mutates(&kubectl, "everything", updates_of("*/*.*"))?;
 
-    let report = Report::of(plane.kubeconfig(), "-A --rate 0")?;
+    let report = DoctorOutput::of(plane.kubeconfig(), "-A --rate 0")?;
     assert_eq!(report.brief(), [""; 0], "{:#}", report.0["findings"]);
     let checked = |resource: &str| -> Vec<&Value> {
         items(&report.0["resources"])
@@ -55,10 +55,10 @@ fn a_wildcard_webhook_yields_no_false_finding_and_an_unavailable_group_does_not_
     let metadata = json!({"name": "v1.gone.example.com"});
     kubectl.create(json!({"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": metadata, "spec": spec})).ok()?;
     eventually("the group", || kubectl.run("get --raw /apis/gone.example.com/v1").refused(&["ServiceUnavailable"]))?;
-    let report = Report::of(plane.kubeconfig(), "-n shop --rate 0")?;
+    let report = DoctorOutput::of(plane.kubeconfig(), "-n shop --rate 0")?;
     assert_eq!(report.brief(), ["Unknown Unavailable -: gone.example.com/v1"]);
     assert!(report.count("healthy") >= 15, "{}", report.0);
-    assert_eq!(Report::of(plane.kubeconfig(), "widgets -n shop")?.brief(), [""; 0]);
+    assert_eq!(DoctorOutput::of(plane.kubeconfig(), "widgets -n shop")?.brief(), [""; 0]);
     Ok(())
 }
 
@@ -88,7 +88,7 @@ fn a_scan_that_outlives_its_snapshot_goes_on_from_the_same_object() -> Result<()
     })?;
     hook.validates(&kubectl, "slow", updates_of("configmaps"))?;
 
-    let report = Report::of(plane.kubeconfig(), "-n slow --chunk-size 1 --concurrency 1")?;
+    let report = DoctorOutput::of(plane.kubeconfig(), "-n slow --chunk-size 1 --concurrency 1")?;
     assert_eq!((report.brief(), report.count("healthy")), (vec![], 3));
     assert!(audited(&plane, 3, |_| true)?.iter().any(|event| event["responseStatus"]["code"] == 410));
     Ok(())

@@ -8,7 +8,7 @@ use lockstep_e2e::{ControlPlane, Kubectl, Operator, eventually, repository};
 use serde_json::{Value, json};
 
 use crate::hook::{Hook, Reply, updates_of};
-use crate::support::{Report, audited, doctor, items, list, text};
+use crate::support::{DoctorOutput, audited, doctor, items, list, text};
 
 const MODE: &str = "serving.kserve.io/deploymentMode";
 const MNNVL: &str = "grove.io/auto-mnnvl";
@@ -160,7 +160,7 @@ fn it_finds_what_the_historical_faults_wedge_changes_nothing_and_finds_nothing_u
     install_faults(&kubectl)?;
     let before = kubectl.get(EVERYTHING)?;
 
-    let report = Report::of(plane.kubeconfig(), "-n ml")?;
+    let report = DoctorOutput::of(plane.kubeconfig(), "-n ml")?;
     assert_eq!(
         report.brief(),
         [
@@ -179,7 +179,7 @@ fn it_finds_what_the_historical_faults_wedge_changes_nothing_and_finds_nothing_u
     let operator = Operator::start(&plane)?;
     replace_faults_with_contracts(&kubectl)?;
     for (arguments, objects) in [("", 8), (EVERYTHING, 12)] {
-        let report = Report::of(plane.kubeconfig(), &format!("{arguments} -n ml"))?;
+        let report = DoctorOutput::of(plane.kubeconfig(), &format!("{arguments} -n ml"))?;
         assert_eq!((report.brief(), report.count("healthy")), (vec![], objects));
     }
     operator.stop();

@@ -5,7 +5,7 @@ use lockstep_e2e::Answer;
 use serde_json::json;
 
 use crate::hook::{Hook, Reply, name};
-use crate::support::{Report, Ward, command, doctor};
+use crate::support::{DoctorOutput, Ward, command, doctor};
 
 #[test]
 fn the_json_report_keeps_its_form() -> Result<()> {
@@ -64,7 +64,7 @@ fn a_secret_is_checked_when_named_and_no_form_of_its_values_is_printed() -> Resu
     })?;
     hook.mutates(&ward.kubectl, "vault", ward.updates_of("secrets"))?;
 
-    let report = Report::of(ward.plane.kubeconfig(), "secrets -n vault")?;
+    let report = DoctorOutput::of(ward.plane.kubeconfig(), "secrets -n vault")?;
     let expected =
         ["Frozen Webhook vault.example.com: quoted", "MutatedOnUpdate Mutation vault.example.com: rewritten"];
     assert_eq!(report.brief(), expected);

@@ -6,7 +6,7 @@ use lockstep_e2e::fixtures::merged;
 use serde_json::json;
 
 use crate::hook::{Hook, Reply, name};
-use crate::support::{Report, Ward, list};
+use crate::support::{DoctorOutput, Ward, list};
 
 fn setting(path: &'static str, value: serde_json::Value) -> Result<Hook> {
     Hook::start(move |_| Reply::Patch(json!([{"op": "add", "path": path, "value": value}])))
@@ -109,7 +109,7 @@ fn built_in_validation_pod_security_and_quotas_are_told_from_missing_permission(
         setting(path, value.into())?.mutates(&ward.kubectl, resource, ward.updates_of(resource))?;
     }
 
-    let report = Report::of(ward.plane.kubeconfig(), "deploy,po,svc -n builtin")?;
+    let report = DoctorOutput::of(ward.plane.kubeconfig(), "deploy,po,svc -n builtin")?;
     assert_eq!(
         report.brief(),
         [
@@ -151,7 +151,7 @@ fn objects_left_behind_by_a_removed_namespace_are_not_taken_for_deleted() -> Res
         ward.kubectl.run("label stray/live a=b --dry-run=server").refused(&["not found"])
     })?;
     assert_eq!(
-        Report::of(ward.plane.kubeconfig(), "strays -A")?.brief(),
+        DoctorOutput::of(ward.plane.kubeconfig(), "strays -A")?.brief(),
         ["StuckTerminating NamespaceMissing -: terminating", "Frozen NamespaceMissing -: live"]
     );
     Ok(())

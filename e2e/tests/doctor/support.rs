@@ -23,9 +23,9 @@ pub fn doctor(kubeconfig: &Path, line: &str) -> Result<Answer> {
 }
 
 /// The JSON output of a run that finished.
-pub struct Report(pub Value);
+pub struct DoctorOutput(pub Value);
 
-impl Report {
+impl DoctorOutput {
     /// Runs doctor, and checks that its exit status and its counts agree with its findings.
     pub fn of(kubeconfig: &Path, line: &str) -> Result<Self> {
         let answer = doctor(kubeconfig, &format!("{line} -o json"))?;
@@ -138,7 +138,7 @@ impl Ward {
         format!("{0}s -n {0}", self.name)
     }
 
-    pub fn report(&self, flags: &str) -> Result<Report> {
-        Report::of(self.plane.kubeconfig(), &format!("{} {flags}", self.arguments()))
+    pub fn report(&self, flags: &str) -> Result<DoctorOutput> {
+        DoctorOutput::of(self.plane.kubeconfig(), &format!("{} {flags}", self.arguments()))
     }
 }

@@ -7,14 +7,14 @@ use lockstep_e2e::{Answer, eventually};
 use serde_json::{Value, json};
 
 use crate::hook::{Hook, Reply, name};
-use crate::support::{Report, Ward, audited, doctor, list, text};
+use crate::support::{DoctorOutput, Ward, audited, doctor, list, text};
 
 #[test]
 fn a_missing_permission_is_unknown_and_never_healthy() -> Result<()> {
     let ward = Ward::new("Locked")?;
     ward.store(["a", "b"])?;
     let reader = ward.plane.kubeconfig_for("reader", None)?;
-    let report = || Report::of(&reader, &ward.arguments());
+    let report = || DoctorOutput::of(&reader, &ward.arguments());
     assert_eq!(report()?.brief(), ["Unknown Permission -: lockeds.example.com"]);
 
     ward.kubectl.run("create role reader --verb=list --resource=lockeds.example.com").ok()?;
@@ -40,7 +40,7 @@ fn the_role_in_the_manual_is_enough() -> Result<()> {
     ward.kubectl.create(role).ok()?;
     ward.kubectl.run("create clusterrolebinding doctor --clusterrole=lockstep-doctor --user=doctor").ok()?;
     eventually("the role", || ward.kubectl.run("auth can-i update deployments --as=doctor").ok())?;
-    let report = Report::of(&ward.plane.kubeconfig_for("doctor", None)?, "deployments -n granted")?;
+    let report = DoctorOutput::of(&ward.plane.kubeconfig_for("doctor", None)?, "deployments -n granted")?;
     assert_eq!((report.count("healthy"), &report.0["notes"]), (1, &json!([])));
     Ok(())
 }
@@ -107,7 +107,7 @@ fn it_waits_as_long_as_a_429_asks_and_then_goes_on() -> Result<()> {
         Err(error) => Reply::Deny(400, error.to_string()),
     })?;
     hook.validates(&ward.kubectl, "throttled", ward.updates())?;
-    let report = Report::of(&plane.kubeconfig_for("eager", None)?, &ward.arguments())?;
+    let report = DoctorOutput::of(&plane.kubeconfig_for("eager", None)?, &ward.arguments())?;
     assert_eq!((report.brief(), report.count("healthy")), (vec![], 2));
 
     let events = audited(plane, 3, by_eager)?;

@@ -5,7 +5,7 @@ use lockstep_e2e::fixtures::merged;
 use serde_json::json;
 
 use crate::hook::{Hook, Reply, name};
-use crate::support::{Report, Ward, items, list, text};
+use crate::support::{DoctorOutput, Ward, items, list, text};
 
 #[test]
 fn a_dead_webhook_is_one_finding_across_kinds_and_none_if_it_fails_open() -> Result<()> {
@@ -44,7 +44,7 @@ fn a_hanging_webhook_is_not_waited_for_again_nor_blamed_for_what_it_leaves_out()
     let hook = Hook::start(|_| Reply::Hang)?;
     hook.validates(&ward.kubectl, "hung", merged(ward.updates(), settings))?;
 
-    let report = Report::of(ward.plane.kubeconfig(), "hungs -A")?;
+    let report = DoctorOutput::of(ward.plane.kubeconfig(), "hungs -A")?;
     let [finding] = report.findings() else { panic!("expected one finding: {}", report.0) };
     assert_eq!((text(&finding["type"]), text(&finding["culprit"]["name"])), ("WebhookUnreachable", "hung.example.com"));
     assert!(items(&finding["objects"]).iter().all(|object| text(&object["name"]).starts_with("behind-")));

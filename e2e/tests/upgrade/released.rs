@@ -48,11 +48,11 @@ fn released_names_of_metrics_configurations_and_json_keys_stay() -> Result<()> {
     eventually("the check of contracts", || {
         let broken = json!({"fields": [{"name": "a", "path": "a", "valueExpression": "("}]});
         let broken = lockstep_e2e::fixtures::contract("broken", "Widget", broken);
-        plane.kubectl().with_flag("--dry-run=server").create(broken).refused(&["check-contract.lockstep.dev"])
+        plane.kubectl().with_flag("--dry-run=server").create(broken).refused(&["valueExpression"])
     })?;
     let kubectl = guard_widgets(&plane)?;
     kubectl.create(widget("w", json!({"spec": {"mode": "Old"}}))).ok()?;
-    kubectl.patch("widget/w", json!({"spec": {"size": 2}})).refused(&["widgets.live.lockstep.dev"])?;
+    kubectl.patch("widget/w", json!({"spec": {"size": 2}})).refused(&["Immutable"])?;
     kubectl.patch("widget/legacy", json!({"spec": {"mode": "New"}})).ok()?;
 
     eventually("the metrics", || check_metrics(&operator))?;
@@ -109,7 +109,9 @@ fn check_status(kubectl: &Kubectl) -> Result<()> {
 /// With the operator gone, a webhook that takes every update makes a finding.
 fn check_doctor(kubectl: &Kubectl) -> Result<()> {
     let every_update = r#"[{"op":"remove","path":"/webhooks/0/matchConditions"}]"#;
-    kubectl.run(&format!("patch validatingwebhookconfiguration/lockstep-widgets --type=json -p '{every_update}'")).ok()?;
+    kubectl
+        .run(&format!("patch validatingwebhookconfiguration/lockstep-widgets --type=json -p '{every_update}'"))
+        .ok()?;
     let mut doctor = Command::new(lockstep_binary()?);
     doctor.args(["doctor", "widgets", "-n", NAMESPACE, "-o", "json"]).env("KUBECONFIG", kubectl.kubeconfig());
     let report: Value = eventually("a finding", || {

@@ -29,7 +29,8 @@ impl Writers {
     pub fn during(kubeconfig: &Path, steps: impl FnOnce(&Self) -> Result<()>) -> Result<usize> {
         let stream = Self::default();
         thread::scope(|scope| {
-            let writers: Vec<_> = (0..WRITERS).map(|_| scope.spawn(|| stream.stop_after(stream.write(kubeconfig)))).collect();
+            let writers: Vec<_> =
+                (0..WRITERS).map(|_| scope.spawn(|| stream.stop_after(stream.write(kubeconfig)))).collect();
             let stepped = stream.stop_after(steps(&stream));
             writers.into_iter().try_for_each(|writer| writer.join().ok().context("a writer panicked")?)?;
             stepped
@@ -76,9 +77,8 @@ impl Writers {
 
 async fn round(widgets: &Api<DynamicObject>, name: &str) -> Result<()> {
     let object = |spec: Value| serde_json::from_value::<DynamicObject>(widget(name, json!({"spec": spec})));
-    let update = async |spec: Value| {
-        widgets.patch(name, &PatchParams::default(), &Patch::Merge(json!({"spec": spec}))).await
-    };
+    let update =
+        async |spec: Value| widgets.patch(name, &PatchParams::default(), &Patch::Merge(json!({"spec": spec}))).await;
     refused(widgets.create(&PostParams::default(), &object(json!({"count": -1}))?).await, "is negative")?;
     let created = widgets.create(&PostParams::default(), &object(json!({"mode": "Old"}))?).await?;
     ensure!(created.data["spec"]["size"] == 1, "{name} lacks its default");

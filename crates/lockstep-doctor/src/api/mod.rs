@@ -15,7 +15,7 @@ use self::failure::describe;
 pub use self::failure::{Failure, Status};
 use self::pace::Pace;
 pub use self::url::Path;
-use crate::Error;
+use crate::error::Error;
 
 /// How long to wait for an answer: longer than the 60 s after which the API server gives up itself.
 pub const PATIENCE: Duration = Duration::from_secs(65);

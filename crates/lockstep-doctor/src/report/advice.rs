@@ -1,6 +1,7 @@
 //! What to try next.
 
-use super::{Cause, Culprit, CulpritKind, Diagnosis, FindingType};
+use super::diagnosis::Diagnosis;
+use super::{Cause, Culprit, CulpritKind, FindingType};
 
 pub fn advice(diagnosis: &Diagnosis) -> Vec<String> {
     let Diagnosis { r#type, cause, culprit, mutators, message, .. } = diagnosis;

@@ -2,9 +2,9 @@
 
 use crate::api::Failure;
 use crate::refusal::Refusal;
-use crate::{Cause, Culprit, FindingType};
+use crate::report::{Cause, Culprit, FindingType};
 
-/// The fields are those of the [`Finding`](crate::Finding) that it will join.
+/// The fields are those of the [`ScanFinding`](crate::ScanFinding) that it will join.
 #[derive(Clone, Debug)]
 pub struct Diagnosis {
     pub r#type: FindingType,

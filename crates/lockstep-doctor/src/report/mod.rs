@@ -1,22 +1,20 @@
 //! What a scan found. Serialized, these types are the JSON output: keys and values may be added, never changed.
 
 mod advice;
-mod diagnosis;
+pub(crate) mod diagnosis;
 mod objects;
-mod tally;
+pub(crate) mod tally;
 
 use std::fmt;
 
 use serde::Serialize;
 
-pub(crate) use self::diagnosis::Diagnosis;
 pub use self::objects::{ObjectRef, Objects};
-pub(crate) use self::tally::Tally;
 
 /// The result of a scan.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
-pub struct Report {
+pub struct ScanReport {
     /// False if the scan was interrupted.
     pub complete: bool,
     /// The namespace that was scanned; `None` for all.
@@ -24,7 +22,7 @@ pub struct Report {
     /// The objects, counted by result.
     pub summary: Summary,
     /// One for each cause, the worst type first.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<ScanFinding>,
     /// The kinds that were chosen.
     pub resources: Vec<ResourceSummary>,
     /// The intercepted kinds that were left out on purpose.
@@ -81,7 +79,7 @@ pub struct Skipped {
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-pub struct Finding {
+pub struct ScanFinding {
     /// What is wrong.
     pub r#type: FindingType,
     /// The mechanism at work.

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::advice::advice;
-use super::{Cause, Culprit, Diagnosis, Finding, FindingType, Objects, Report, ResourceSummary, Summary};
+use super::diagnosis::Diagnosis;
+use super::{Cause, Culprit, FindingType, Objects, ResourceSummary, ScanFinding, ScanReport, Summary};
 use crate::api::Failure;
 use crate::examine::Health;
 use crate::object::Stored;
@@ -22,18 +23,18 @@ type Family = (FindingType, Cause, Option<Culprit>, Vec<Culprit>);
 struct Variant {
     /// The message without the object's name.
     template: Option<String>,
-    finding: Finding,
+    finding: ScanFinding,
 }
 
 /// A report in the making.
 pub struct Tally {
-    report: Report,
+    report: ScanReport,
     families: BTreeMap<Family, Vec<Variant>>,
 }
 
 impl Tally {
     pub fn new(namespace: Option<&str>) -> Self {
-        let report = Report {
+        let report = ScanReport {
             complete: false,
             namespace: namespace.map(str::to_owned),
             summary: Summary::default(),
@@ -117,7 +118,7 @@ impl Tally {
         }
     }
 
-    fn finding_for(&mut self, mut diagnosis: Diagnosis, names: &[&str]) -> &mut Finding {
+    fn finding_for(&mut self, mut diagnosis: Diagnosis, names: &[&str]) -> &mut ScanFinding {
         diagnosis.paths.truncate(PATHS);
         diagnosis.message = diagnosis.message.map(shorten);
         let Diagnosis { r#type, cause, culprit, mutators, message, paths, .. } = diagnosis.clone();
@@ -138,21 +139,33 @@ impl Tally {
         &mut variants[index].finding
     }
 
-    pub fn into_report(self, complete: bool) -> Report {
+    pub fn into_report(self, complete: bool) -> ScanReport {
         let mut findings = Vec::new();
         for mut variants in self.families.into_values() {
             variants.sort_by(|a, b| (&a.template, &a.finding.paths).cmp(&(&b.template, &b.finding.paths)));
             findings.extend(variants.into_iter().map(|variant| variant.finding));
         }
-        Report { complete, findings, ..self.report }
+        ScanReport { complete, findings, ..self.report }
     }
 }
 
-fn empty_finding(diagnosis: Diagnosis) -> Finding {
+fn empty_finding(diagnosis: Diagnosis) -> ScanFinding {
     let advice = advice(&diagnosis);
     let Diagnosis { r#type, cause, culprit, mutators, message, paths, .. } = diagnosis;
     let (unlisted, objects) = (Vec::new(), Objects::default());
-    Finding { r#type, cause, culprit, mutators, message, paths, mixed: false, advice, inferred: 0, unlisted, objects }
+    ScanFinding {
+        r#type,
+        cause,
+        culprit,
+        mutators,
+        message,
+        paths,
+        mixed: false,
+        advice,
+        inferred: 0,
+        unlisted,
+        objects,
+    }
 }
 
 fn shorten(message: String) -> String {
@@ -187,7 +200,7 @@ mod tests {
     use crate::discovery::tests::resource;
     use crate::object::tests::stored;
 
-    fn findings<S: AsRef<str>>(r#type: FindingType, refusals: impl IntoIterator<Item = (S, S)>) -> Vec<Finding> {
+    fn findings<S: AsRef<str>>(r#type: FindingType, refusals: impl IntoIterator<Item = (S, S)>) -> Vec<ScanFinding> {
         let mut tally = Tally::new(None);
         for (name, message) in refusals {
             let object = json!({"metadata": {"name": name.as_ref(), "namespace": "shop"}});
@@ -198,7 +211,7 @@ mod tests {
         tally.into_report(true).findings
     }
 
-    fn names(findings: &[Finding]) -> Vec<Vec<&str>> {
+    fn names(findings: &[ScanFinding]) -> Vec<Vec<&str>> {
         findings.iter().map(|finding| finding.objects.sorted().map(|object| object.name).collect()).collect()
     }
 

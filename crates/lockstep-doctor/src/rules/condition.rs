@@ -10,7 +10,7 @@ use lockstep_core::limits::MAX_EXPRESSION_BYTES;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Match;
+use super::matcher::Match;
 use crate::object::Update;
 
 static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| Arc::new(Env::stdlib().with_optional_support(true)));

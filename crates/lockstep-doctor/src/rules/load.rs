@@ -4,21 +4,14 @@ use futures::{StreamExt, TryStreamExt};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{Condition, Interceptor, Matcher, Rules};
+use super::{Condition, GROUP, Interceptor, Matcher, Rules, Unread};
 use crate::api::{Api, Failure};
 use crate::discovery::Discovery;
+use crate::listing;
 use crate::object::Metadata;
-use crate::{Culprit, CulpritKind, listing};
+use crate::report::{Culprit, CulpritKind};
 
-pub(super) const GROUP: &str = "admissionregistration.k8s.io";
 const PAGE_SIZE: u32 = 100;
-
-/// A list of rules that could not be read.
-#[derive(Debug)]
-pub struct Unread {
-    pub resource: String,
-    pub failure: Failure,
-}
 
 #[derive(Deserialize)]
 struct Configuration {

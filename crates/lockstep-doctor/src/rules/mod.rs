@@ -7,12 +7,21 @@ mod load;
 mod matcher;
 
 use self::condition::Condition;
-pub use self::load::Unread;
 pub use self::matcher::Match;
 use self::matcher::Matcher;
+use crate::api::Failure;
 use crate::discovery::Resource;
 use crate::object::Update;
-use crate::{Culprit, CulpritKind};
+use crate::report::{Culprit, CulpritKind};
+
+const GROUP: &str = "admissionregistration.k8s.io";
+
+/// A list of rules that could not be read.
+#[derive(Debug)]
+pub struct Unread {
+    pub resource: String,
+    pub failure: Failure,
+}
 
 /// One webhook, or one policy with one of its bindings.
 #[derive(Debug)]
@@ -36,7 +45,7 @@ impl Interceptor {
 
     /// The API server keeps admission rules from locking their own configuration.
     fn is_kept_from(&self, resource: &Resource) -> bool {
-        resource.group == load::GROUP && (self.is_webhook() || !resource.plural.ends_with("webhookconfigurations"))
+        resource.group == GROUP && (self.is_webhook() || !resource.plural.ends_with("webhookconfigurations"))
     }
 
     fn matchers(&self) -> impl Iterator<Item = &Matcher> {

@@ -5,8 +5,7 @@ use std::fmt;
 use lockstep_core::{Operation, Request};
 use serde_json::Value;
 
-use super::review;
-use crate::input::{Diagnostic, Document};
+use crate::input::Document;
 
 #[derive(Debug)]
 pub struct Change {
@@ -39,9 +38,8 @@ pub struct Captured {
 }
 
 impl Change {
-    /// The write in an AdmissionReview, or else a CREATE of the object.
-    pub fn from_document(object: Document) -> Result<Self, Diagnostic> {
-        if review::is_review(&object.value) { review::read(&object) } else { Ok(Self::new(object, Action::Create)) }
+    pub fn create(object: Document) -> Self {
+        Self::new(object, Action::Create)
     }
 
     pub fn delete(stored: Document) -> Self {

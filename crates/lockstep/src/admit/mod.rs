@@ -22,8 +22,8 @@ use self::live::Live;
 use self::notes::Notes;
 use self::scope::Scope;
 use self::summary::Summary;
-use crate::Outcome;
 use crate::connection::Connection;
+use crate::exit::Exit;
 use crate::input::{self, Document, Param};
 
 const EXAMPLES: &str = "\
@@ -94,7 +94,7 @@ enum Format {
     Json,
 }
 
-pub fn run(args: &Args) -> Result<Outcome> {
+pub fn run(args: &Args) -> Result<Exit> {
     let contracts = input::load_contracts(&args.contracts, &args.params)?;
     let mut scope = Scope::new(&args.operator_namespace);
     let mut notes = Notes::default();
@@ -117,7 +117,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     }
     out.flush()?;
     notes.report();
-    Ok(summary.outcome())
+    Ok(summary.exit())
 }
 
 /// The writes to judge, in the order of the input.
@@ -127,7 +127,9 @@ fn changes(args: &Args, contracts: &[Contract], scope: &mut Scope, notes: &mut N
     let (new, old) = (input::objects_in(new)?, input::objects_in(old)?);
     old.iter().chain(&new).for_each(|object| scope.learn(&object.value));
 
-    let mut changes = new.into_iter().map(Change::from_document).collect::<Result<Vec<_>, _>>()?;
+    let change =
+        |new: Document| if review::is_review(&new.value) { review::read(&new) } else { Ok(Change::create(new)) };
+    let mut changes = new.into_iter().map(change).collect::<Result<Vec<_>, _>>()?;
     let mut requester = Requester { user: args.user.clone(), groups: args.groups.clone() };
     if args.live {
         let manager = args.server_side.then_some(args.field_manager.as_str());

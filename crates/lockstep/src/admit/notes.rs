@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::input::printable;
+use lockstep_core::escape_controls;
 
 /// Each remark once, in the order in which it first came up.
 #[derive(Debug, Default)]
@@ -17,7 +17,7 @@ impl Notes {
 
     pub fn report(&self) {
         for note in &self.0 {
-            let _ = writeln!(anstream::stderr(), "note: {}", printable(note));
+            let _ = writeln!(anstream::stderr(), "note: {}", escape_controls(note));
         }
     }
 }

@@ -1,21 +1,25 @@
 //! Prints the verdict on one object, for people or for programs.
 
 use std::io::{self, Write};
+use std::num::NonZeroUsize;
 
 use anstyle::{AnsiColor, Style};
 use lockstep_core::spec::Enforcement;
-use lockstep_core::{Admission, Contract, Explanation, Violation};
+use lockstep_core::{Admission, Contract, Explanation, Violation, escape_controls, group_repeats};
+use lockstep_json::location::{Location, Segment};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::change::Change;
 use super::judge::Judgement;
-use crate::input::{printable, printable_json};
 
 const GOOD: Style = AnsiColor::Green.on_default().bold();
 const BAD: Style = AnsiColor::Red.on_default().bold();
 const WARY: Style = AnsiColor::Yellow.on_default().bold();
 const PLAIN: Style = Style::new().bold();
+
+const WOULD_BE_LOST: &str = "the answer is 403, not 422: neither this object nor the stored one could be created, so \
+                             `kubectl apply --force` must not delete it";
 
 #[derive(Serialize)]
 struct Line<'a> {
@@ -24,6 +28,10 @@ struct Line<'a> {
     object: &'a Value,
     warnings: &'a [String],
     violations: &'a [Violation],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    omitted: Option<NonZeroUsize>,
+    #[serde(rename = "wouldBeLost", skip_serializing_if = "std::ops::Not::not")]
+    would_be_lost: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     skipped: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -37,6 +45,8 @@ pub fn json(out: &mut impl Write, change: &Change, judgement: &Judgement) -> io:
         object: &change.object.value,
         warnings: &[],
         violations: &[],
+        omitted: None,
+        would_be_lost: false,
         skipped: None,
         explain: None,
     };
@@ -48,11 +58,13 @@ pub fn json(out: &mut impl Write, change: &Change, judgement: &Judgement) -> io:
             object: &admission.object,
             warnings: &admission.warnings,
             violations: &admission.violations,
+            omitted: NonZeroUsize::new(admission.omitted),
+            would_be_lost: admission.would_be_lost,
             explain: explanations.as_deref(),
             ..unjudged
         },
     };
-    writeln!(out, "{}", printable_json(&serde_json::to_string(&line)?))
+    writeln!(out, "{}", escape_controls(&serde_json::to_string(&line)?))
 }
 
 pub fn text(out: &mut impl Write, change: &Change, judgement: &Judgement, contracts: &[Contract]) -> io::Result<()> {
@@ -71,18 +83,25 @@ pub fn text(out: &mut impl Write, change: &Change, judgement: &Judgement, contra
 }
 
 fn details(out: &mut impl Write, change: &Change, admission: &Admission, contracts: &[Contract]) -> io::Result<()> {
-    for (path, value) in written(String::new(), &change.object.value, &admission.object) {
-        line(out, "  ", PLAIN, "set", &format!("{path} = {value}"))?;
+    for (at, value) in written(Location::default(), &change.object.value, &admission.object) {
+        match value {
+            Some(value) => line(out, "  ", PLAIN, "set", &format!("{at} = {value}"))?,
+            None => line(out, "  ", PLAIN, "removed", &at.to_string())?,
+        }
     }
     // Tolerated violations, and those under `Warn`, are among the warnings.
-    for violation in admission.violations.iter().filter(|violation| !violation.tolerated) {
+    for repeated in group_repeats(admission.violations.iter().filter(|violation| !violation.tolerated)) {
+        let violation = repeated.first;
         let contract = contracts.iter().find(|contract| contract.name() == violation.contract);
         let (style, label) = match contract.map(|contract| contract.spec().enforcement) {
             Some(Enforcement::Warn) => continue,
             Some(Enforcement::Audit) => (WARY, "audit"),
             _ => (BAD, "error"),
         };
-        line(out, "  ", style, label, &change.object.diagnostic(&violation.path, violation.to_string()).to_string())?;
+        line(out, "  ", style, label, &change.object.diagnostic(&violation.path, repeated.to_string()).to_string())?;
+    }
+    if admission.would_be_lost {
+        line(out, "  ", PLAIN, "note", WOULD_BE_LOST)?;
     }
     admission.warnings.iter().try_for_each(|warning| line(out, "  ", WARY, "warning", warning))
 }
@@ -106,33 +125,27 @@ fn explain(out: &mut impl Write, explanation: &Explanation) -> io::Result<()> {
         ("expected", shown(&explanation.expected, "anything")),
         ("stored", shown(&explanation.stored, "absent")),
     ];
-    rows.iter().try_for_each(|(label, value)| writeln!(out, "    {label:<11}{}", printable(value)))
+    rows.iter().try_for_each(|(label, value)| writeln!(out, "    {label:<11}{}", escape_controls(value)))
 }
 
 fn line(out: &mut impl Write, indent: &str, style: Style, label: &str, text: &str) -> io::Result<()> {
-    writeln!(out, "{indent}{style}{label}{style:#}: {}", printable(text))
+    writeln!(out, "{indent}{style}{label}{style:#}: {}", escape_controls(text))
 }
 
-/// The innermost values that the defaulters wrote, each with its path. They never remove anything.
-fn written<'a>(path: String, sent: &Value, defaulted: &'a Value) -> Vec<(String, &'a Value)> {
+/// The innermost values that the defaulters wrote or took back, each with its place.
+fn written<'a>(at: Location, sent: &Value, defaulted: &'a Value) -> Vec<(Location, Option<&'a Value>)> {
+    let below = |key: &str| at.child(Segment::Key(key.into()));
     match (sent, defaulted) {
         _ if sent == defaulted => Vec::new(),
-        (_, Value::Object(map)) if !map.is_empty() => {
-            map.iter().flat_map(|(key, value)| written(with_key(&path, key), &sent[key], value)).collect()
+        (_, Value::Object(map)) if !map.is_empty() || sent.is_object() => {
+            let removed = sent.as_object().into_iter().flatten().filter(|(key, _)| !map.contains_key(*key));
+            let changed = map.iter().flat_map(|(key, value)| written(below(key), &sent[key], value));
+            changed.chain(removed.map(|(key, _)| (below(key), None))).collect()
         }
         (Value::Array(before), Value::Array(after)) if before.len() == after.len() => (before.iter().zip(after))
             .enumerate()
-            .flat_map(|(index, (before, after))| written(format!("{path}[{index}]"), before, after))
+            .flat_map(|(index, (before, after))| written(at.child(Segment::Index(index)), before, after))
             .collect(),
-        _ => vec![(path, defaulted)],
-    }
-}
-
-fn with_key(path: &str, key: &str) -> String {
-    let bare = !key.is_empty() && key.chars().all(|character| character.is_ascii_alphanumeric() || character == '_');
-    match (bare, path) {
-        (true, "") => key.to_owned(),
-        (true, _) => format!("{path}.{key}"),
-        (false, _) => format!("{path}[{}]", Value::from(key)),
+        _ => vec![(at, Some(defaulted))],
     }
 }

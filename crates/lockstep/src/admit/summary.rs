@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use lockstep_core::escape_controls;
+
 use super::change::Change;
 use super::judge::Judgement;
-use crate::Outcome;
-use crate::input::printable;
+use crate::exit::Exit;
 
 #[derive(Debug, Default)]
 pub struct Summary {
@@ -30,8 +31,8 @@ impl Summary {
         } += 1;
     }
 
-    pub fn outcome(&self) -> Outcome {
-        if self.refused == 0 { Outcome::Clean } else { Outcome::Found }
+    pub fn exit(&self) -> Exit {
+        if self.refused == 0 { Exit::Clean } else { Exit::Found }
     }
 }
 
@@ -44,7 +45,7 @@ impl fmt::Display for Summary {
         if !self.untargeted.is_empty() {
             let total: usize = self.untargeted.values().sum();
             let kinds: Vec<_> = self.untargeted.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
-            write!(f, ", {total} that no contract targets ({})", printable(&kinds.join(", ")))?;
+            write!(f, ", {total} that no contract targets ({})", escape_controls(&kinds.join(", ")))?;
         }
         Ok(())
     }

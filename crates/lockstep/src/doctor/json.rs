@@ -2,11 +2,10 @@
 
 use std::io::{self, Write};
 
-use lockstep_doctor::Report;
+use lockstep_core::escape_controls;
+use lockstep_doctor::ScanReport;
 
-use crate::input::printable_json;
-
-pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
+pub fn write(out: &mut impl Write, report: &ScanReport) -> io::Result<()> {
     serde_json::to_writer_pretty(Printable(&mut *out), report)?;
     writeln!(out)
 }
@@ -18,7 +17,7 @@ impl<W: Write> Write for Printable<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         // A raw line break is layout: inside a string it is already escaped.
         for (index, line) in String::from_utf8_lossy(bytes).split('\n').enumerate() {
-            write!(self.0, "{}{}", if index == 0 { "" } else { "\n" }, printable_json(line))?;
+            write!(self.0, "{}{}", if index == 0 { "" } else { "\n" }, escape_controls(line))?;
         }
         Ok(bytes.len())
     }

@@ -9,11 +9,11 @@ use std::num::{NonZeroU16, NonZeroU32};
 
 use anyhow::{Context, Result};
 use clap::builder::NonEmptyStringValueParser;
-use lockstep_doctor::{Namespaces, Options, Report};
+use lockstep_doctor::{Namespaces, Options, ScanReport};
 
 use self::progress::ProgressLine;
-use crate::Outcome;
 use crate::connection::Connection;
+use crate::exit::Exit;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -66,7 +66,7 @@ enum Format {
     Json,
 }
 
-pub fn run(args: Args) -> Result<Outcome> {
+pub fn run(args: Args) -> Result<Exit> {
     let format = args.output;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let report = runtime.context("cannot start the runtime")?.block_on(scan(args))?;
@@ -79,10 +79,10 @@ pub fn run(args: Args) -> Result<Outcome> {
     }
     out.flush()?;
     anyhow::ensure!(report.complete, "interrupted: the report covers only the objects checked so far");
-    Ok(if report.findings.is_empty() { Outcome::Clean } else { Outcome::Found })
+    Ok(if report.findings.is_empty() { Exit::Clean } else { Exit::Found })
 }
 
-async fn scan(args: Args) -> Result<Report> {
+async fn scan(args: Args) -> Result<ScanReport> {
     let config = args.connection.config().await?;
     let namespace = args.namespace.unwrap_or_else(|| config.default_namespace.clone());
     let options = Options {

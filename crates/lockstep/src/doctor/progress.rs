@@ -3,9 +3,8 @@
 use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
+use lockstep_core::escape_controls;
 use lockstep_doctor::Progress;
-
-use crate::input::printable;
 
 const REDRAW_EVERY: Duration = Duration::from_millis(100);
 /// A line that wraps cannot be redrawn.
@@ -31,7 +30,7 @@ impl ProgressLine {
             self.draw(&format!(
                 "{} checked, {affected} with findings; now at {}",
                 summary.objects,
-                printable(resource)
+                escape_controls(resource)
             ));
         }
     }

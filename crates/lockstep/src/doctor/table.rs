@@ -1,12 +1,11 @@
-//! The report for people. All text from the cluster goes through [`printable`].
+//! The report for people. All text from the cluster goes through [`escape_controls`].
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use lockstep_doctor::{Cause, Finding, FindingType, Objects, Report};
-
-use crate::input::printable;
+use lockstep_core::escape_controls;
+use lockstep_doctor::{Cause, FindingType, Objects, ScanFinding, ScanReport};
 
 /// How many objects of a finding are listed by default.
 pub const FIRST_OBJECTS: usize = 20;
@@ -15,7 +14,7 @@ const ADVICE_WIDTH: usize = 88;
 const SKIPPED_NAMES: usize = 3;
 const BOLD: Style = Style::new().bold();
 
-pub fn write(out: &mut impl Write, report: &Report, object_limit: usize) -> io::Result<()> {
+pub fn write(out: &mut impl Write, report: &ScanReport, object_limit: usize) -> io::Result<()> {
     for finding in &report.findings {
         write_finding(out, finding)?;
         write_objects(out, &finding.objects, object_limit)?;
@@ -24,13 +23,13 @@ pub fn write(out: &mut impl Write, report: &Report, object_limit: usize) -> io::
     write_summary(out, report)
 }
 
-fn write_finding(out: &mut impl Write, finding: &Finding) -> io::Result<()> {
+fn write_finding(out: &mut impl Write, finding: &ScanFinding) -> io::Result<()> {
     let colour = match finding.r#type {
         FindingType::MutatedOnUpdate | FindingType::Unknown => AnsiColor::Yellow,
         _ => AnsiColor::Red,
     };
     let style = colour.on_default().bold();
-    writeln!(out, "{style}{}{style:#}: {BOLD}{}{BOLD:#}", finding.r#type, printable(&headline(finding)))?;
+    writeln!(out, "{style}{}{style:#}: {BOLD}{}{BOLD:#}", finding.r#type, escape_controls(&headline(finding)))?;
     let message = finding.message.iter().flat_map(|message| message.lines()).filter(|line| !line.trim().is_empty());
     write_field(out, "Message:", message)?;
     write_field(out, "Paths:", &finding.paths)?;
@@ -45,7 +44,7 @@ fn write_finding(out: &mut impl Write, finding: &Finding) -> io::Result<()> {
     write_field(out, "Try:", finding.advice.iter().flat_map(|step| wrap(step)))
 }
 
-fn headline(finding: &Finding) -> String {
+fn headline(finding: &ScanFinding) -> String {
     let culprit = |unnamed: &str| finding.culprit.as_ref().map_or_else(|| unnamed.to_owned(), ToString::to_string);
     match finding.cause {
         Cause::Webhook if finding.r#type == FindingType::WebhookUnreachable => {
@@ -70,7 +69,7 @@ fn headline(finding: &Finding) -> String {
 
 fn write_field(out: &mut impl Write, label: &str, lines: impl IntoIterator<Item: AsRef<str>>) -> io::Result<()> {
     for (index, line) in lines.into_iter().enumerate() {
-        writeln!(out, "  {:LABEL_WIDTH$}{}", if index == 0 { label } else { "" }, printable(line.as_ref()))?;
+        writeln!(out, "  {:LABEL_WIDTH$}{}", if index == 0 { label } else { "" }, escape_controls(line.as_ref()))?;
     }
     Ok(())
 }
@@ -96,7 +95,7 @@ fn write_objects(out: &mut impl Write, objects: &Objects, limit: usize) -> io::R
     }
     let rows = || {
         let listed = objects.sorted().take(limit).map(|each| [each.kind, each.namespace.unwrap_or("-"), each.name]);
-        std::iter::once(["KIND", "NAMESPACE", "NAME"]).chain(listed).map(|row| row.map(printable))
+        std::iter::once(["KIND", "NAMESPACE", "NAME"]).chain(listed).map(|row| row.map(escape_controls))
     };
     let [kinds, namespaces] = [0, 1].map(|column| rows().map(|row| row[column].len()).max().unwrap_or_default());
     writeln!(out)?;
@@ -109,10 +108,12 @@ fn write_objects(out: &mut impl Write, objects: &Objects, limit: usize) -> io::R
     Ok(())
 }
 
-fn write_summary(out: &mut impl Write, report: &Report) -> io::Result<()> {
-    let Report { summary, resources, .. } = report;
-    let place =
-        report.namespace.as_ref().map_or("all namespaces".into(), |name| format!("namespace {}", printable(name)));
+fn write_summary(out: &mut impl Write, report: &ScanReport) -> io::Result<()> {
+    let ScanReport { summary, resources, .. } = report;
+    let place = report
+        .namespace
+        .as_ref()
+        .map_or("all namespaces".into(), |name| format!("namespace {}", escape_controls(name)));
     let others = [
         (summary.stuck_terminating, "StuckTerminating"),
         (summary.frozen, "Frozen"),
@@ -139,9 +140,9 @@ fn write_summary(out: &mut impl Write, report: &Report) -> io::Result<()> {
     for (reason, names) in skipped {
         let (named, rest) = names.split_at(names.len().min(SKIPPED_NAMES));
         let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-        writeln!(out, "Skipped {}{more}: {reason}.", printable(&named.join(", ")))?;
+        writeln!(out, "Skipped {}{more}: {reason}.", escape_controls(&named.join(", ")))?;
     }
-    report.notes.iter().try_for_each(|note| writeln!(out, "Note: {}", printable(note)))
+    report.notes.iter().try_for_each(|note| writeln!(out, "Note: {}", escape_controls(note)))
 }
 
 fn count(number: usize, noun: &str) -> String {

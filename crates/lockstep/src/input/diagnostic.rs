@@ -5,9 +5,9 @@ use std::io::Write;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use lockstep_core::escape_controls;
 
 use super::source::{Position, Source};
-use super::terminal::{printable, steers_terminal};
 
 /// Bytes of the source line kept on each side of the caret. Minified JSON is one line of any length.
 const EXCERPT_REACH: usize = 400;
@@ -37,6 +37,7 @@ impl Diagnostic {
         let (from, start) = (within(span.start.saturating_sub(EXCERPT_REACH)), within(span.start));
         let to = within(start + EXCERPT_REACH);
         let end = within(span.end).clamp(start, to);
+        let steers_terminal = |c: char| escape_controls(c.encode_utf8(&mut [0; 4])).len() != c.len_utf8();
         let shown = |range: Range<usize>| source.text[range].replace(|c| c != '\t' && steers_terminal(c), "\u{fffd}");
         let excerpt = Excerpt {
             text: shown(from..to),
@@ -74,14 +75,13 @@ impl Diagnostic {
             .annotation(AnnotationKind::Primary.span(marked.clone()));
         // The renderer counts the column from the start of the excerpt, which is wrong for a cut one.
         let group = if *starts_line {
-            level.primary_title(printable(&self.message)).element(snippet.path(printable(&self.file)))
+            level.primary_title(escape_controls(&self.message)).element(snippet.path(escape_controls(&self.file)))
         } else {
-            level.primary_title(printable(&self.to_string()).into_owned()).element(snippet)
+            level.primary_title(escape_controls(&self.to_string()).into_owned()).element(snippet)
         };
-        let fix = self
-            .fix
-            .iter()
-            .map(|fix| Level::HELP.with_name("fix").message(fix.lines().map(printable).collect::<Vec<_>>().join("\n")));
+        let fix = self.fix.iter().map(|fix| {
+            Level::HELP.with_name("fix").message(fix.lines().map(escape_controls).collect::<Vec<_>>().join("\n"))
+        });
         Renderer::styled().render(&[group.elements(fix)])
     }
 

@@ -11,7 +11,6 @@ mod objects;
 mod parse;
 mod scalar;
 mod source;
-mod terminal;
 mod tree;
 
 pub use contracts::{Param, compile, contracts_in, load_contracts, override_params, read_contracts};
@@ -20,4 +19,3 @@ pub use document::Document;
 pub use files::{files, name_of, read};
 pub use objects::{check_is_object, objects_in, read_objects};
 pub use parse::parse;
-pub use terminal::{printable, printable_json};

@@ -11,7 +11,7 @@ use lockstep_core::lint::{self, Finding};
 use serde_json::Value;
 
 use self::report::{Format, LintReport, Problem};
-use crate::Outcome;
+use crate::exit::Exit;
 use crate::input::{self, Document, Param};
 
 const EXAMPLES: &str = "\
@@ -47,7 +47,7 @@ pub struct Args {
     output: Format,
 }
 
-pub fn run(args: &Args) -> Result<Outcome> {
+pub fn run(args: &Args) -> Result<Exit> {
     let documents = input::read_contracts(&args.contracts, &args.params)?;
     let (crds, samples) = (input::read_objects(&args.crds)?, input::read_objects(&args.samples)?);
     let crds: Vec<_> =
@@ -94,7 +94,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         search(document, contract, &samples, args.seed, &mut report);
     }
     report.print(args.output, documents.len())?;
-    Ok(if report.problems.is_empty() { Outcome::Clean } else { Outcome::Found })
+    Ok(if report.problems.is_empty() { Exit::Clean } else { Exit::Found })
 }
 
 fn is_defined(crds: &[&Value], target: &lockstep_core::spec::Target) -> bool {

@@ -3,11 +3,12 @@
 use std::io::Write;
 
 use anyhow::Result;
+use lockstep_core::escape_controls;
 use lockstep_core::lint::Finding;
 use serde_json::json;
 
 use super::suite::Suite;
-use crate::input::{Diagnostic, Document, printable, printable_json};
+use crate::input::{Diagnostic, Document};
 
 const SEE_THE_REFERENCE: &str = "correct or remove it; docs/contracts.md and `lockstep schema` say what is allowed";
 
@@ -59,7 +60,7 @@ impl LintReport {
                     "check": check, "contract": contract, "file": file, "line": position.line, "column": position.column,
                     "message": message, "fix": fix, "suite": suite,
                 });
-                writeln!(out, "{}", printable_json(&line.to_string()))?;
+                writeln!(out, "{}", escape_controls(&line.to_string()))?;
                 continue;
             }
             let mut named = diagnostic.clone();
@@ -75,7 +76,7 @@ impl LintReport {
         let summary =
             format!("{} in {}{searched}", count(self.problems.len(), "finding"), count(contracts, "contract"));
         for line in self.notes.iter().map(|note| format!("note: {note}")).chain([summary]) {
-            let _ = writeln!(anstream::stderr(), "{}", printable(&line));
+            let _ = writeln!(anstream::stderr(), "{}", escape_controls(&line));
         }
         Ok(())
     }

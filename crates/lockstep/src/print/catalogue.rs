@@ -43,7 +43,7 @@ pub struct Args {
     name: Option<String>,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<crate::Outcome> {
+pub fn run(args: &Args) -> anyhow::Result<crate::exit::Exit> {
     match CATALOGUE.iter().find(|entry| args.name.as_deref() == Some(entry.name)) {
         Some(entry) => super::print(format!("{}---\n{}", entry.role, entry.contract)),
         None => super::print(list()),

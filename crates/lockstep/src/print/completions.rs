@@ -1,9 +1,6 @@
 //! `lockstep completions`.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
-
-use crate::cli::Cli;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -19,9 +16,9 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<crate::Outcome> {
+pub fn run(args: &Args, mut command: clap::Command) -> anyhow::Result<crate::exit::Exit> {
     // The generator panics if a write fails, so it is not given the pipe.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "lockstep", &mut script);
+    clap_complete::generate(args.shell, &mut command, "lockstep", &mut script);
     super::print(script)
 }

@@ -7,11 +7,11 @@ pub mod schema;
 
 use std::io::Write;
 
-use crate::Outcome;
+use crate::exit::Exit;
 
-fn print(text: impl AsRef<[u8]>) -> anyhow::Result<Outcome> {
+fn print(text: impl AsRef<[u8]>) -> anyhow::Result<Exit> {
     let mut out = std::io::stdout().lock();
     out.write_all(text.as_ref())?;
     out.flush()?;
-    Ok(Outcome::Clean)
+    Ok(Exit::Clean)
 }

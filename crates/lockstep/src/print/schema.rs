@@ -14,6 +14,6 @@ Then start a contract with this line:
 #[command(after_help = EXAMPLES)]
 pub struct Args {}
 
-pub fn run() -> anyhow::Result<crate::Outcome> {
+pub fn run() -> anyhow::Result<crate::exit::Exit> {
     super::print(format!("{:#}\n", manifest_schema()))
 }

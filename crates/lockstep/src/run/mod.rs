@@ -18,9 +18,9 @@ use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
-use crate::Outcome;
+use crate::exit::Exit;
 
-pub fn run(args: Args) -> anyhow::Result<Outcome> {
+pub fn run(args: Args) -> anyhow::Result<Exit> {
     logging::start(args.log_format)?;
     // Reviews have threads of their own, and so has the Lease, so that no other work can delay either.
     let serving = Builder::new_multi_thread().thread_name("serve").enable_all().build()?;
@@ -31,7 +31,7 @@ pub fn run(args: Args) -> anyhow::Result<Outcome> {
     reconciling.shutdown_background();
     serving.shutdown_background();
     leasing.shutdown_background();
-    ended.map(|()| Outcome::Clean)
+    ended.map(|()| Exit::Clean)
 }
 
 async fn operate(args: Args, serving: &Handle, leasing: &Handle) -> anyhow::Result<()> {

@@ -115,13 +115,13 @@ impl Step {
     }
 
     fn check_verdict_is_expected(&self) -> Result<(), Diagnostic> {
-        let Expect { allowed, warnings, patch, .. } = &self.expect;
+        let Expect { allowed, would_be_lost, warnings, patch, .. } = &self.expect;
         match &self.write {
             Some(write) if allowed.is_none() => Err(self
                 .document
                 .diagnostic(write.key(), format!("this {} expects no verdict", write.key()))
                 .with_fix("add `allowed: true` or `allowed: false` under `expect`")),
-            None if allowed.is_some() || warnings.is_some() || patch.is_some() => Err(self
+            None if allowed.or(*would_be_lost).is_some() || warnings.is_some() || patch.is_some() => Err(self
                 .document
                 .diagnostic("expect", "`stored` is not judged, so it has no `allowed`, `warnings` or `patch`")
                 .with_fix("add `create`, `update` or `delete`")),

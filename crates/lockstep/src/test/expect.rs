@@ -1,6 +1,6 @@
 //! Compares what a step expects with what it got.
 
-use lockstep_core::Violation;
+use lockstep_core::{Repeated, Violation, group_repeats};
 use serde::Serialize;
 
 use super::format::{Expect, ExpectedViolation};
@@ -16,11 +16,19 @@ pub struct Mismatch {
 pub fn compare(expect: &Expect, answer: &Answer) -> Vec<Mismatch> {
     let mut mismatches = Vec::new();
     let mut differ = |what, expected, actual| mismatches.push(Mismatch { what, expected, actual });
-    let violations = || answer.violations.iter().map(describe);
+    let violations = || group_repeats(&answer.violations).into_iter().map(|line| describe(&line));
 
     if let Some(allowed) = expect.allowed.filter(|&allowed| allowed != answer.allowed) {
         let actual = std::iter::once(answer.allowed.to_string()).chain(violations());
         differ("allowed", vec![allowed.to_string()], actual.collect());
+    }
+    if let Some(expected) = expect.would_be_lost.filter(|&expected| expected != answer.would_be_lost) {
+        differ("wouldBeLost", vec![expected.to_string()], vec![answer.would_be_lost.to_string()]);
+    }
+    // A list of all the violations says that none is left out.
+    let omitted = expect.omitted.or(expect.violations.as_ref().map(|_| 0));
+    if let Some(expected) = omitted.filter(|&expected| expected != answer.omitted) {
+        differ("omitted", vec![expected.to_string()], vec![answer.omitted.to_string()]);
     }
     let one = ExpectedViolation {
         reason: expect.reason,
@@ -60,8 +68,8 @@ fn fits(expected: &ExpectedViolation, actual: &Violation) -> bool {
         && expected.message.as_ref().is_none_or(|part| actual.message.contains(part))
 }
 
-fn describe(violation: &Violation) -> String {
-    if violation.tolerated { format!("tolerated: {violation}") } else { violation.to_string() }
+fn describe(line: &Repeated<'_>) -> String {
+    if line.first.tolerated { format!("tolerated: {line}") } else { line.to_string() }
 }
 
 fn json(value: &impl Serialize) -> String {

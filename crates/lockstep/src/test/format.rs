@@ -86,6 +86,8 @@ pub struct Requester {
 pub struct Expect {
     #[serde(deserialize_with = "not_null")]
     pub allowed: Option<bool>,
+    #[serde(rename = "wouldBeLost", deserialize_with = "not_null")]
+    pub would_be_lost: Option<bool>,
     #[serde(deserialize_with = "not_null")]
     pub reason: Option<Reason>,
     #[serde(deserialize_with = "not_null")]
@@ -96,6 +98,8 @@ pub struct Expect {
     pub message: Option<String>,
     #[serde(deserialize_with = "not_null")]
     pub violations: Option<Vec<ExpectedViolation>>,
+    #[serde(deserialize_with = "not_null")]
+    pub omitted: Option<usize>,
     #[serde(deserialize_with = "not_null")]
     pub warnings: Option<Vec<String>>,
     #[serde(deserialize_with = "not_null")]

@@ -2,12 +2,12 @@
 
 use std::io;
 
+use lockstep_core::escape_controls;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use quick_xml::writer::ElementWriter;
 
 use super::report::{CaseResult, Status, SuiteResult, Totals, explain};
-use crate::input::printable;
 
 type Xml = Writer<Vec<u8>>;
 
@@ -64,5 +64,5 @@ fn write_case(xml: &mut Xml, file: &str, case: &CaseResult) -> io::Result<()> {
 
 /// XML cannot hold control characters or these two, even escaped.
 fn legal(text: &str) -> String {
-    printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+    escape_controls(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

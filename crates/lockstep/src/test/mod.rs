@@ -6,17 +6,18 @@ mod expect;
 mod format;
 mod junit;
 mod report;
+mod runner;
 mod store;
 mod suite;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-pub use store::merge_patch;
-
-use crate::Outcome;
 use coverage::Coverage;
 use report::Totals;
+pub use store::merge_patch;
+
+use crate::exit::Exit;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -52,9 +53,9 @@ pub struct Args {
     verbose: bool,
 }
 
-pub fn run(Args { paths, junit, fail_untripped, verbose }: Args) -> Result<Outcome> {
+pub fn run(Args { paths, junit, fail_untripped, verbose }: Args) -> Result<Exit> {
     let mut coverage = Coverage::default();
-    let mut suites = suite::run_all(&paths, &mut coverage);
+    let mut suites = runner::run_all(&paths, &mut coverage);
     // A case stops at its first failure, so until all pass the list would mislead.
     let all_pass = matches!(Totals::of(&suites), Totals { failed: 0, errors: 0, .. });
     let untripped = if all_pass { coverage.untripped() } else { Vec::new() };
@@ -69,7 +70,7 @@ pub fn run(Args { paths, junit, fail_untripped, verbose }: Args) -> Result<Outco
     printed?;
     match Totals::of(&suites) {
         Totals { errors: 1.., .. } => bail!("not every case could be run"),
-        Totals { failed: 1.., .. } => Ok(Outcome::Found),
-        _ => Ok(Outcome::Clean),
+        Totals { failed: 1.., .. } => Ok(Exit::Found),
+        _ => Ok(Exit::Clean),
     }
 }

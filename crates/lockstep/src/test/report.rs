@@ -5,10 +5,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
+use lockstep_core::escape_controls;
 
 use super::coverage::Untripped;
 use super::expect::Mismatch;
-use crate::input::printable;
 
 const GOOD: Style = AnsiColor::Green.on_default().bold();
 const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -90,8 +90,8 @@ pub fn explain(step: Option<(usize, usize)>, mismatches: &[Mismatch]) -> Vec<Str
     for Mismatch { what, expected, actual } in mismatches {
         lines.push((*what).to_owned());
         for (label, side) in [("expected:", expected), ("actual:", actual)] {
-            lines.push(format!("  {label:<9} {}", printable(side.first().map_or("none", String::as_str))));
-            lines.extend(side.iter().skip(1).map(|line| format!("  {:<9} {}", "", printable(line))));
+            lines.push(format!("  {label:<9} {}", escape_controls(side.first().map_or("none", String::as_str))));
+            lines.extend(side.iter().skip(1).map(|line| format!("  {:<9} {}", "", escape_controls(line))));
         }
     }
     lines
@@ -101,21 +101,21 @@ pub fn print(suites: &[SuiteResult], untripped: &[Untripped], verbose: bool) -> 
     let mut out = anstream::stdout().lock();
     for suite in suites {
         for CaseResult { name, line, status, .. } in &suite.cases {
-            let title = format!("{}:{line}: {}", printable(&suite.file), printable(name));
+            let title = format!("{}:{line}: {}", escape_controls(&suite.file), escape_controls(name));
             match status {
                 Status::Passed if verbose => writeln!(out, "{GOOD}ok{GOOD:#}   {title}")?,
                 Status::Passed => {}
                 Status::Failed { step, mismatches } => {
                     writeln!(out, "{BAD}FAIL{BAD:#} {title}\n  {}\n", explain(*step, mismatches).join("\n  "))?;
                 }
-                Status::Error(error) => crate::report(error),
+                Status::Error(error) => crate::exit::report_error(error),
             }
         }
     }
     if !untripped.is_empty() {
         writeln!(out, "{NOTE}No case tripped these rules:{NOTE:#}")?;
         for rule in untripped {
-            writeln!(out, "  {}: {}", printable(&rule.place), printable(&rule.description))?;
+            writeln!(out, "  {}: {}", escape_controls(&rule.place), escape_controls(&rule.description))?;
         }
         writeln!(out)?;
     }

@@ -33,7 +33,9 @@ impl Write {
 #[derive(Default)]
 pub struct Answer {
     pub allowed: bool,
+    pub would_be_lost: bool,
     pub violations: Vec<Violation>,
+    pub omitted: usize,
     pub warnings: Vec<String>,
     pub patch: BTreeMap<String, Value>,
     pub record: BTreeMap<String, Value>,
@@ -66,7 +68,7 @@ impl<'a> Store<'a> {
             json_patch::merge(object, &patch);
             record.insert(write.field, write.value);
         }
-        Answer { violations: audit.violations, record, ..Answer::default() }
+        Answer { violations: audit.violations, omitted: audit.omitted, record, ..Answer::default() }
     }
 
     /// Judges a write and, if it is admitted, carries it out. An error is a mistake in the suite.
@@ -97,7 +99,9 @@ impl<'a> Store<'a> {
         }
         Ok(Answer {
             allowed: admission.allowed,
+            would_be_lost: admission.would_be_lost,
             violations: admission.violations,
+            omitted: admission.omitted,
             warnings: admission.warnings,
             patch,
             record: self.look(contract).record,

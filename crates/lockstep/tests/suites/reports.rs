@@ -137,7 +137,7 @@ fn the_junit_report_has_passes_failures_and_errors() {
     let cases: Vec<_> = named(&report, "testcase").collect();
     assert_eq!((cases[0].attribute("name"), cases[0].attribute("classname")), (Some("passes"), Some("a.yaml")));
     assert!(!cases[0].has_children() && cases[0].attribute("time").unwrap().parse::<f64>().is_ok());
-    assert_eq!(cases[1].attribute("name"), Some("<a> & \"b\" \\u{1b}[0m \u{fffd}"));
+    assert_eq!(cases[1].attribute("name"), Some("<a> & \"b\" \\u001b[0m \u{fffd}"));
     let failure = cases[1].first_element_child().unwrap();
     assert_eq!(
         (failure.tag_name().name(), failure.attribute("message")),

@@ -171,7 +171,10 @@ fn released_json_keys_keep_their_meaning() {
     let sandbox = good_and_bad_files();
     let lines = sandbox.admit("-f bad.yaml other.yaml --old good.yaml --explain -o json").lines();
     let (refused, skipped) = (&lines[0], &lines[1]);
-    assert_has(refused, &json!({"allowed": false, "operation": "UPDATE", "object": widget("w", "tin"), "warnings": []}));
+    assert_has(
+        refused,
+        &json!({"allowed": false, "operation": "UPDATE", "object": widget("w", "tin"), "warnings": []}),
+    );
     let entry = json!({"contract": "widgets", "field": "tier", "path": "spec.tier"});
     let invalid = refused["violations"].as_array().unwrap().iter().find(|it| it["reason"] == "Invalid").unwrap();
     assert_has(invalid, &entry);
