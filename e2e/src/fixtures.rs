@@ -39,6 +39,17 @@ pub fn widget(name: &str, rest: Value) -> Value {
     object("Widget", name, rest)
 }
 
+/// A pod template with the label `app: NAME` and one container, `main`.
+pub fn pod_template(name: &str) -> Value {
+    json!({"metadata": {"labels": {"app": name}}, "spec": {"containers": [{"name": "main", "image": "app:1"}]}})
+}
+
+/// A Deployment of [`pod_template`], with `rest` merged over it.
+pub fn deployment(name: &str, rest: Value) -> Value {
+    let spec = json!({"selector": {"matchLabels": {"app": name}}, "template": pod_template(name)});
+    merged(json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name}, "spec": spec}), rest)
+}
+
 /// A FieldContract that targets `kind` in `example.com/v1`, unless `spec` has targets of its own.
 pub fn contract(name: &str, kind: &str, spec: Value) -> Value {
     let spec = merged(json!({"targets": [{"apiVersion": "example.com/v1", "kind": kind}]}), spec);

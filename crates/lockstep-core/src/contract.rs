@@ -3,7 +3,7 @@
 use lockstep_json::Projection;
 use serde_json::Value;
 
-use crate::analysis::{conditions, reads};
+use crate::analysis::reads;
 use crate::base::answers::{Audit, Explanation, Mutation, Verdict};
 use crate::base::fault::Faults;
 use crate::base::request::{Request, Write};
@@ -147,16 +147,5 @@ impl Contract {
         let Some(reason) = self.reason_to_skip(request) else { return explanations };
         let skip = |seen| Explanation { applied: false, skipped: Some(reason.to_owned()), expected: None, ..seen };
         explanations.into_iter().map(skip).collect()
-    }
-
-    /// CEL for a webhook's `matchConditions`: true for a CREATE or DELETE, and for an UPDATE that changes something
-    /// that the contract reads.
-    pub fn change_condition(&self) -> String {
-        conditions::change(&reads::on_update(&self.rules, &self.spec))
-    }
-
-    /// CEL for a webhook's `matchConditions` that is false for exempt requests; `None` if there are none.
-    pub fn exemption_condition(&self) -> Option<String> {
-        conditions::not_exempt(&self.spec.exempt)
     }
 }

@@ -31,6 +31,21 @@ fn odd_values() -> [(&'static str, Value); 7] {
     ]
 }
 
+/// A long list of identities, which ends in `last`.
+fn crowd(last: &str) -> Vec<String> {
+    (0..1200).map(|n| format!("system:serviceaccount:team-{n}:ci")).chain([last.to_owned()]).collect()
+}
+
+/// A contract on Deployments, and one of them.
+fn workload() -> [Value; 2] {
+    let path = "spec.template.spec.containers[name=*].securityContext";
+    let spec = json!({
+        "targets": [{"apiVersion": "apps/v1", "kind": "Deployment"}],
+        "fields": [{"name": "unprivileged", "path": path, "validations": [{"rule": "!self.?privileged.orValue(false)"}]}],
+    });
+    [fixtures::contract("unprivileged", "Deployment", spec), fixtures::deployment("web", json!({}))]
+}
+
 /// Each kind, with its contract's spec.
 fn contracts() -> Vec<(&'static str, Value)> {
     let keys =
@@ -38,7 +53,7 @@ fn contracts() -> Vec<(&'static str, Value)> {
     vec![
         ("Plain", frozen_size(json!({"deletion": [{"name": "kept", "when": "true", "message": "must stay"}]}))),
         ("Lenient", frozen_size(json!({"enforcement": "Warn"}))),
-        ("Excused", frozen_size(json!({"exempt": {"users": ["migrator"], "groups": ["on-call"]}}))),
+        ("Excused", frozen_size(json!({"exempt": {"users": crowd("migrator"), "groups": crowd("on-call")}}))),
         ("Keyed", json!({"fields": keys.collect::<Vec<_>>()})),
         ("Wild", json!({"fields": [frozen("port", "spec.ports[name=*].port"), frozen("zone", "spec.pools[*].zone")]})),
         ("Sealed", json!({"fields": [frozen("all", "metadata")]})),
@@ -109,6 +124,9 @@ static OUTAGE: Shared<ControlPlane> = Shared::new(|| {
         .create(list(contracts().into_iter().map(|(kind, spec)| Kind::through(&kubectl, kind).contract(spec))))
         .ok()?;
     contracts().iter().try_for_each(|(kind, _)| kubectl.wait_ready(&kind.to_lowercase()))?;
+    let [contract, deployment] = workload();
+    kubectl.apply_contract(&contract)?;
+    kubectl.create(deployment).ok()?;
     operator.kill();
     Ok(plane)
 });
@@ -185,12 +203,29 @@ fn keys_with_dots_quotes_and_reserved_words_are_each_watched() -> Result<()> {
 }
 
 #[test]
-fn a_wildcard_watches_its_collection_and_nothing_beside_it() -> Result<()> {
+fn a_wildcard_watches_its_leaves_and_nothing_beside_it() -> Result<()> {
     let wild = rehearsed("Wild")?;
     wild.patch("o", merged(relabel(), size(2))).ok()?;
     wild.patch("o", json!({"spec": {"ports": [{"name": "web", "port": 81}]}})).refused(UNREACHABLE)?;
     wild.patch("o", json!({"spec": {"pools": {"a": {"zone": "y"}}}})).refused(UNREACHABLE)?;
     wild.patch("o", json!({"spec": {"pools": null}})).refused(UNREACHABLE)?;
+    Ok(())
+}
+
+#[test]
+fn an_image_can_be_set_under_a_rule_on_the_security_context_of_each_container() -> Result<()> {
+    let kubectl = kubectl()?;
+    kubectl.run("set image deployment/web main=app:2").ok()?;
+    kubectl.run("set env deployment/web LOG=debug").ok()?;
+    kubectl.run("rollout restart deployment/web").ok()?;
+    kubectl.wait_for("deployment/web", "/spec/template/spec/containers/0/image", "app:2")?;
+
+    for container in
+        [json!({"name": "main", "securityContext": {"runAsUser": 1}}), json!({"name": "side", "image": "s"})]
+    {
+        let patch = json!({"spec": {"template": {"spec": {"containers": [container]}}}});
+        kubectl.run_with_input("patch deployment/web --patch-file=/dev/stdin", patch).refused(UNREACHABLE)?;
+    }
     Ok(())
 }
 

@@ -28,12 +28,6 @@ fn project(rules: &Rules, spec: &ContractSpec, readings: impl Iterator<Item = Re
     projection
 }
 
-/// What the verdict on an UPDATE, and its patch, depend on.
-pub(crate) fn on_update(rules: &Rules, spec: &ContractSpec) -> Projection {
-    let entries = rules.entries.iter().filter(|entry| entry.outlives_create() || entry.restores);
-    project(rules, spec, entries.flat_map(|entry| of_entry(entry, false)))
-}
-
 /// What any answer depends on, its wording included.
 pub(crate) fn always(rules: &Rules, spec: &ContractSpec) -> Projection {
     let root = Path::default();

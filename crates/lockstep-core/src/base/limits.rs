@@ -24,6 +24,8 @@ pub const MAX_OBJECT_STEPS: u64 = 5_000_000;
 pub const MAX_VIOLATIONS: usize = 1000;
 /// Bytes of memory for what a contract reads of one object, once parsed.
 pub const MAX_OBJECT_MEMORY: usize = 64 << 20;
+/// Characters in the match condition that lists all of `exempt`. The API server parses no longer expression.
+pub const MAX_EXEMPTION_CHARS: usize = 100_000;
 /// Digits in a quantity, written as a plain decimal.
 pub const MAX_QUANTITY_DIGITS: usize = 256;
 /// Bytes in a compiled regular expression.

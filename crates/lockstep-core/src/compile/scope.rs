@@ -1,9 +1,10 @@
 //! Checks what a contract applies to: its name, targets, selectors and exemptions.
 
 use super::faults::FaultList;
-use crate::base::limits::MAX_TARGETS;
+use crate::analysis::conditions::exemption::not_exempt;
+use crate::base::limits::{MAX_EXEMPTION_CHARS, MAX_TARGETS};
 use crate::kinds;
-use crate::spec::{ContractSpec, LabelSelector, SelectorOperator, Target};
+use crate::spec::{ContractSpec, Enforcement, LabelSelector, SelectorOperator, Target};
 
 const NOT_AN_API_VERSION: &str = "must be GROUP/VERSION, such as apps/v1, or v1 for the core group";
 
@@ -34,6 +35,11 @@ pub(super) fn check(name: &str, spec: &ContractSpec, faults: &mut FaultList) {
         if !is_api_version(api_version) {
             faults.add(format!("spec.exempt.apiVersions[{index}]"), NOT_AN_API_VERSION);
         }
+    }
+    let length = not_exempt(&spec.exempt).map_or(0, |condition| condition.chars().count());
+    if length > MAX_EXEMPTION_CHARS && spec.enforcement != Enforcement::Audit {
+        let limit = format!("the API server takes {MAX_EXEMPTION_CHARS}; exempt a group in place of its users");
+        faults.add("spec.exempt", format!("needs a match condition of {length} characters, and {limit}"));
     }
 }
 

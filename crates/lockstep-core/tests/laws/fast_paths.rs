@@ -1,13 +1,11 @@
 //! Two shortcuts rest on the analysis of what a contract reads. Each must agree with judging whole objects.
 
-use std::sync::Arc;
-
 use lockstep_core::{Operation, Request, admit};
 use proptest::prelude::*;
-use serde_json::{Value, json};
 
 use crate::check;
 use crate::contracts::sketch;
+use crate::match_conditions::Condition;
 use crate::objects::{Json, edit, object};
 
 #[test]
@@ -28,16 +26,6 @@ fn projected_objects_get_the_same_answers_as_whole_ones() {
         prop_assert_eq!(contract.audit(&old), contract.audit(&cut_old));
         Ok(cut_new != new)
     });
-}
-
-/// Runs a match condition on the plain interpreter. The end-to-end tests run them on an API server.
-fn matches(condition: &str, old: &Value, new: &Value) -> bool {
-    let env = Arc::new(cel::Env::stdlib());
-    let mut context = cel::Context::with_env(Arc::clone(&env));
-    for (name, value) in [("request", &json!({"operation": "UPDATE"})), ("oldObject", old), ("object", new)] {
-        context.add_variable(name, value).unwrap();
-    }
-    env.compile(condition).unwrap().execute(&context).unwrap() == cel::Value::Bool(true)
 }
 
 #[test]
@@ -61,7 +49,7 @@ fn a_request_that_the_webhooks_are_not_called_for_would_pass_untouched() {
                 prop_assert!(contract.possible_rejections().iter().any(is_known), "unforeseen: {refusal}");
             }
         }
-        if matches(&contract.change_condition(), &old, &new) {
+        if Condition::new(&contract.change_condition()).matches(&old, &new) {
             return Ok(false);
         }
         let admission = admit([&contract], &Request::update(&old, &new));

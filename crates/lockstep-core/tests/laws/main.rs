@@ -6,6 +6,7 @@
 mod contracts;
 mod fast_paths;
 mod laws;
+mod match_conditions;
 mod objects;
 
 use std::cell::Cell;

@@ -1,0 +1,77 @@
+//! The condition that an update changes something that the contract reads.
+
+use super::compared::{Compared, Parts};
+use super::{difference, inputs};
+use crate::json::path::Step;
+use crate::rules::{Entry, Rules};
+use crate::spec::ContractSpec;
+
+/// Past this size the paths are cut shorter, well before the API server's parser would refuse the expression.
+const MAX_BYTES: usize = 32 * 1024;
+/// The deepest that paths are followed: each level nests the expression further, which the parser limits too.
+const MAX_DEPTH: usize = 16;
+/// The API server stops an expression at a cost of 1,000,000. Comparing costs it 0.1 for each byte or item, and no
+/// value is compared twice, so the rest covers its largest request.
+const MAX_COST: usize = 600_000;
+/// The rounds that nested loops may make together, as powers of two: from two full loops down to a few items.
+const ROUND_BITS: std::ops::RangeInclusive<u32> = 4..=16;
+
+/// The keys of `metadata` that rules can see, and that an update can change.
+const MUTABLE_METADATA: [&str; 3] = ["generateName", "labels", "annotations"];
+
+/// The endpoint that a write goes to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Endpoint {
+    /// The object's own. Rules see the stored status on both sides.
+    Main,
+    Status,
+}
+
+fn inputs(rules: &Rules, spec: &ContractSpec, endpoint: Endpoint) -> Compared {
+    let is_in_status = |entry: &Entry| matches!(entry.path.0.first(), Some(Step::Key(key)) if &**key == "status");
+    inputs::of_update(rules, spec, |entry| endpoint == Endpoint::Status || !is_in_status(entry))
+}
+
+/// True for a CREATE or DELETE, and for an UPDATE whose verdict or patch could depend on what it changes.
+pub(crate) fn condition(rules: &Rules, spec: &ContractSpec, endpoint: Endpoint) -> String {
+    let mut compared = inputs(rules, spec, endpoint);
+    let mut differs = None;
+    // At depth 0 this is one short loop over the top-level keys, which always fits.
+    for depth in (0..=MAX_DEPTH).rev() {
+        compared.cut(depth);
+        let root = visible_parts(&compared, endpoint);
+        let tries = ROUND_BITS.rev().map(|bits| difference::between_objects(&root, bits));
+        differs = tries.take_while(|term| term.text.len() <= MAX_BYTES).find(|term| term.cost <= MAX_COST);
+        if differs.is_some() {
+            break;
+        }
+    }
+    format!("request.operation != 'UPDATE' || {}", differs.map_or_else(|| "true".to_owned(), |term| term.text))
+}
+
+/// Whether a change to the value at `keys` can matter to an update.
+pub(crate) fn compares(rules: &Rules, spec: &ContractSpec, keys: &[&str]) -> bool {
+    let root = Compared::Parts(Box::new(visible_parts(&inputs(rules, spec, Endpoint::Main), Endpoint::Main)));
+    *keys.iter().fold(&root, |holder, key| holder.of_key(key)) != Compared::Nothing
+}
+
+/// The top level of an object, less what no rule sees of it.
+fn visible_parts(compared: &Compared, endpoint: Endpoint) -> Parts {
+    let mut root = match compared {
+        Compared::Parts(parts) => Parts::clone(parts),
+        Compared::Whole => Parts { other_keys: Compared::Whole, ..Parts::default() },
+        Compared::Nothing | Compared::Shape => Parts::default(),
+    };
+    let mut metadata = Compared::Nothing;
+    for key in MUTABLE_METADATA {
+        let below = compared.of_key("metadata").of_key(key);
+        if *below != Compared::Nothing {
+            metadata.add(&below.clone().under(&[Step::Key(key.into())]));
+        }
+    }
+    root.keys.insert("metadata".into(), metadata);
+    if endpoint == Endpoint::Main {
+        root.keys.insert("status".into(), Compared::Nothing);
+    }
+    root
+}

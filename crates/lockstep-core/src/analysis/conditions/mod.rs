@@ -1,0 +1,36 @@
+//! CEL for a webhook's `matchConditions`, which keep unrelated requests inside the API server.
+//!
+//! An error in such a condition refuses the write, so nothing here may fail, whatever an object holds.
+
+mod change;
+mod compared;
+mod difference;
+pub mod exemption;
+mod inputs;
+pub mod text;
+
+use self::change::Endpoint;
+use crate::contract::Contract;
+
+impl Contract {
+    /// CEL for a webhook's `matchConditions`: true for a CREATE or DELETE, and for an UPDATE that changes something
+    /// that the contract reads.
+    pub fn change_condition(&self) -> String {
+        change::condition(&self.rules, self.spec(), Endpoint::Main)
+    }
+
+    /// [`change_condition`](Self::change_condition) for a write through `/status`, where the status counts too.
+    pub fn status_condition(&self) -> String {
+        change::condition(&self.rules, self.spec(), Endpoint::Status)
+    }
+
+    /// Whether an UPDATE that changes only the value at `keys`, or parts of it, may need to be judged.
+    pub fn compares_on_update(&self, keys: &[&str]) -> bool {
+        change::compares(&self.rules, self.spec(), keys)
+    }
+
+    /// CEL for a webhook's `matchConditions` that is false for exempt requests; `None` if there are none.
+    pub fn exemption_condition(&self) -> Option<String> {
+        exemption::not_exempt(&self.spec().exempt)
+    }
+}

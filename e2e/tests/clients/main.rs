@@ -1,0 +1,5 @@
+//! The laws through the clients that people use: kubectl, Helm, Go types and Kubernetes' own controllers.
+#![cfg(test)]
+
+mod cluster;
+mod match_conditions;
