@@ -129,3 +129,17 @@ fn a_record_that_cannot_be_stored_is_reported_with_its_cause() -> Result<()> {
     assert!(!shared()?.1.replicas[0].log()?.contains("hunter3"));
     Ok(())
 }
+
+#[test]
+fn a_record_too_long_to_wait_in_memory_is_written_whole_beside_a_short_one() -> Result<()> {
+    let subject = Subject::new("Long")?;
+    let long = "x".repeat(100_000);
+    subject.create_many(3, &json!({"mode": "Old", "text": long}))?;
+    let text =
+        json!({"name": "text", "path": "spec.text", "updatePolicy": "Recorded", "record": {"path": "status.text"}});
+    subject.guard(json!({"fields": [recorded()["fields"][0], text]}))?;
+    for name in ["o-000", "o-001", "o-002"] {
+        subject.kubectl.wait_for(&subject.at(name), "/status", json!({"mode": "New", "text": long}))?;
+    }
+    Ok(())
+}

@@ -11,6 +11,7 @@ use tokio::time::Instant;
 
 use super::key::Key;
 use super::kind::{Access, Kind, Records, State};
+use super::patch::{KEPT_RECORD_BYTES, PendingRecord};
 use super::queue::Job;
 use super::violations::{BrokenEntries, Standing, ViolationIndex};
 use crate::bugs;
@@ -119,9 +120,19 @@ fn evaluate(kind: &Kind, loaded: &Arc<Loaded>, raw: &Raw, shared: Option<&Value>
     };
     let broken = BrokenEntries::of(&audit, contract);
     if !audit.records.is_empty() {
-        records.push((loaded.clone(), audit.records));
+        let lacking = audit.records.into_iter().map(|record| PendingRecord::new(record, KEPT_RECORD_BYTES));
+        records.push((loaded.clone(), lacking.collect()));
     }
     Some(broken)
+}
+
+/// The records that an object lacks, each with its value however long that is.
+pub fn whole_records(kind: &Kind, raw: &Raw, contracts: Vec<Arc<Loaded>>) -> Records {
+    let whole = |loaded: Arc<Loaded>| {
+        let audit = loaded.contract.audit(&parse(kind, raw, loaded.contract.reads_to_judge())?);
+        Some((loaded, audit.records.into_iter().map(|record| PendingRecord::new(record, usize::MAX)).collect()))
+    };
+    contracts.into_iter().filter_map(whole).collect()
 }
 
 fn parse(kind: &Kind, raw: &Raw, reads: &Projection) -> Option<Value> {

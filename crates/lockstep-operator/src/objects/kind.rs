@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use lockstep_core::RecordWrite;
 use tokio::sync::{Notify, watch};
 
 use super::key::Key;
+use super::patch::PendingRecord;
 use super::queue::{Queue, Trouble};
 use super::scope::Scope;
 use super::violations::{ObjectReport, ViolationIndex};
@@ -14,7 +14,7 @@ use crate::contracts::Loaded;
 use crate::discovery::Served;
 
 /// What one object lacks, for each contract. It is written in one patch.
-pub type Records = Vec<(Arc<Loaded>, Vec<RecordWrite>)>;
+pub type Records = Vec<(Arc<Loaded>, Vec<PendingRecord>)>;
 
 /// Whether a target can be listed and watched.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -5,6 +5,7 @@ mod follow;
 mod key;
 mod kind;
 mod kinds;
+mod patch;
 mod queue;
 mod records;
 mod scope;

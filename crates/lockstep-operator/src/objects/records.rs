@@ -1,18 +1,22 @@
 //! Writes records to the status of a kind's objects.
 
 use std::convert::Infallible;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use kube::Api;
-use kube::api::{Patch, PatchParams};
-use lockstep_core::{Projection, RecordWrite};
-use serde_json::{Value, json};
+use kube::api::{ListParams, Patch, PatchParams};
+use tokio::sync::Semaphore;
 use tokio::time::{Instant, interval, sleep_until};
 
+use super::audit;
 use super::kind::{Kind, Records};
+use super::patch::{MergePatch, PendingRecord};
 use super::queue::{Job, RecordOutcome, Trouble};
+use crate::background::AUDITS;
+use crate::bugs;
 use crate::client::{ApiError, Raw, call};
 
 const CONCURRENT_WRITES: usize = 16;
@@ -20,7 +24,10 @@ const CONCURRENT_WRITES: usize = 16;
 const PAUSE: Duration = Duration::from_secs(2);
 const FORGIVE_EVERY: Duration = Duration::from_secs(10);
 
-pub async fn write_all(kind: &Kind) -> Infallible {
+/// Records that were too long to keep are made and written one object at a time, whatever its kind.
+static LONG_WRITES: Semaphore = Semaphore::const_new(1);
+
+pub async fn write_all(kind: &Arc<Kind>) -> Infallible {
     let mut namespaces = kind.scope.changes();
     let mut forgiving = interval(FORGIVE_EVERY);
     let mut writing = FuturesUnordered::new();
@@ -61,20 +68,9 @@ pub async fn write_all(kind: &Kind) -> Infallible {
     }
 }
 
-async fn write(kind: &Kind, job: &Job<Records>) -> RecordOutcome {
-    let records = || job.records.iter().flat_map(|(_, records)| records);
-    let patch = patch(&job.version, records());
-
-    let (client, resource) = (kind.context.client.clone(), &kind.served.resource);
-    let api = if kind.served.namespaced {
-        Api::<Raw>::namespaced_with(client, &job.key.namespace, resource)
-    } else {
-        Api::all_with(client, resource)
-    };
-    let params = PatchParams { field_manager: Some("lockstep".to_owned()), ..<_>::default() };
-    let outcome = match call(api.patch_status(&job.key.name, &params, &Patch::Merge(&patch))).await {
-        Ok(stored) if records().all(|record| holds(&stored, record)) => RecordOutcome::Written,
-        Ok(_) => RecordOutcome::Failed(Trouble::Pruned),
+async fn write(kind: &Arc<Kind>, job: &Job<Records>) -> RecordOutcome {
+    let outcome = match send(kind, job).await {
+        Ok(outcome) => outcome,
         Err(error) if error.is_stale() => RecordOutcome::Stale,
         // Another webhook's refusal can be a 403 too.
         Err(ApiError::Refused(status)) if status.code == 403 && status.message.contains("cannot patch resource") => {
@@ -90,53 +86,39 @@ async fn write(kind: &Kind, job: &Job<Records>) -> RecordOutcome {
             RecordOutcome::Stale => loaded.counters.record_conflicts.inc(),
             _ => loaded.counters.record_failures.inc(),
         }
-        tracing::debug!(contract = loaded.contract.name(), kind = resource.kind, object = %job.key, ?outcome, "record");
+        tracing::debug!(contract = loaded.contract.name(), object = %job.key, ?outcome, "record");
     }
     outcome
 }
 
-/// A merge patch that applies only to this version, so that a record is never made from a value that has since changed.
-fn patch<'a>(version: &str, records: impl Iterator<Item = &'a RecordWrite>) -> Value {
-    let mut patch = json!({"metadata": {"resourceVersion": version}});
-    records.for_each(|record| place(&mut patch, &record.keys, record.value.clone()));
-    patch
-}
+async fn send(kind: &Arc<Kind>, job: &Job<Records>) -> Result<RecordOutcome, ApiError> {
+    let (client, resource) = (kind.context.client.clone(), &kind.served.resource);
+    let api = if kind.served.namespaced {
+        Api::<Raw>::namespaced_with(client, &job.key.namespace, resource)
+    } else {
+        Api::all_with(client, resource)
+    };
+    if job.records.iter().flat_map(|(_, records)| records).all(PendingRecord::has_value) {
+        return patch(&api, job, &job.records).await;
+    }
 
-/// Sets a value in a merge patch. Where two records overlap, the first stays.
-fn place(patch: &mut Value, keys: &[String], value: Value) {
-    let Some(map) = patch.as_object_mut() else { return };
-    match keys {
-        [] => {}
-        [last] => drop(map.entry(last).or_insert(value)),
-        [first, rest @ ..] => place(map.entry(first).or_insert_with(|| json!({})), rest, value),
+    let _turn = LONG_WRITES.acquire().await;
+    // A list, because the operator need not be allowed to get.
+    let by_name = ListParams::default().fields(&format!("metadata.name={}", job.key.name));
+    let found = call(api.list(&by_name)).await?.items.pop();
+    let Some(raw) = found.filter(|raw| raw.version() == job.version) else { return Ok(RecordOutcome::Stale) };
+    let (kind, contracts) = (kind.clone(), job.records.iter().map(|(loaded, _)| loaded.clone()).collect());
+    match AUDITS.run(move || audit::whole_records(&kind, &raw, contracts)).await {
+        Some(records) => patch(&api, job, &records).await,
+        None => Ok(RecordOutcome::Failed(Trouble::Rejected(bugs::APOLOGY.to_owned()))),
     }
 }
 
-/// The API server drops, without an error, a field that the schema lacks.
-fn holds(stored: &Raw, record: &RecordWrite) -> bool {
-    let keys: Vec<&str> = record.keys.iter().map(String::as_str).collect();
-    let kept = Projection::shape().under(&keys).parse(stored.json()).unwrap_or_default();
-    keys.iter().try_fold(&kept, |value, key| value.get(key)).is_some()
-}
-
-#[cfg(test)]
-mod tests {
-    use lockstep_core::Contract;
-
-    use super::*;
-
-    #[test]
-    fn all_of_an_objects_records_go_in_one_patch_for_the_version_that_was_evaluated() {
-        let field = |name: &str| {
-            let record = json!({"path": format!("status.kept.{name}")});
-            json!({"name": name, "path": format!("spec.{name}"), "updatePolicy": "Recorded", "record": record})
-        };
-        let spec = json!({"targets": [{"apiVersion": "a.b/v1", "kind": "K"}], "fields": [field("a"), field("b")]});
-        let contract = Contract::compile("c", serde_json::from_value(spec).unwrap()).unwrap();
-        let audit = contract.audit(&json!({"spec": {"a": 1, "b": "x"}}));
-        assert_eq!(
-            patch("7", audit.records.iter()),
-            json!({"metadata": {"resourceVersion": "7"}, "status": {"kept": {"a": 1, "b": "x"}}})
-        );
-    }
+async fn patch(api: &Api<Raw>, job: &Job<Records>, records: &Records) -> Result<RecordOutcome, ApiError> {
+    let records = || records.iter().flat_map(|(_, records)| records);
+    let patch = Patch::Merge(MergePatch::new(&job.version, records()));
+    let params = PatchParams { field_manager: Some("lockstep".to_owned()), ..<_>::default() };
+    let stored = call(api.patch_status(&job.key.name, &params, &patch)).await?;
+    let all_kept = records().all(|record| record.is_in(&stored));
+    Ok(if all_kept { RecordOutcome::Written } else { RecordOutcome::Failed(Trouble::Pruned) })
 }
