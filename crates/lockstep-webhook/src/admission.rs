@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use lockstep_core::hosting::{Cluster, Lookup, Route};
+use lockstep_core::hosting::{Cluster, Lookup, RefusedCollection, Route};
+use lockstep_core::kinds::is_garbage_collector;
 use lockstep_core::kinds::subresources::PartialWrite;
 use lockstep_core::spec::Enforcement;
 use lockstep_core::{Contract, Operation, Verdict};
@@ -82,6 +83,9 @@ impl<C: Cluster> Webhooks<C> {
         match judged {
             Judged::Answered(verdict) => {
                 self.metrics.count_violations(envelope.operation, &verdict);
+                if let Some(refusal) = refused_collection(&envelope, &verdict) {
+                    self.cluster.collector_refused(refusal);
+                }
                 Reply::of_verdict(&envelope, contract.name(), verdict)
             }
             Judged::PastLimit { limit, refuses } => Reply::past_limit(&envelope, contract.name(), limit, refuses),
@@ -175,4 +179,18 @@ fn note(envelope: &Envelope) {
         let Envelope { uid, operation, kind, namespace, name, .. } = envelope;
         tracing::record_all!(span, uid, operation = operation.as_str(), kind, namespace, object = name);
     }
+}
+
+fn refused_collection(envelope: &Envelope, verdict: &Verdict) -> Option<RefusedCollection> {
+    let is_refused_delete = envelope.operation == Operation::Delete && !verdict.allowed && !envelope.dry_run;
+    let user = envelope.user.as_ref().filter(|user| is_refused_delete && is_garbage_collector(user))?;
+    let violation = verdict.violations.first()?;
+    Some(RefusedCollection {
+        contract: violation.contract.clone(),
+        rule: violation.field.clone(),
+        kind: envelope.kind.clone(),
+        namespace: envelope.namespace.clone(),
+        name: envelope.name.clone(),
+        user: user.clone(),
+    })
 }

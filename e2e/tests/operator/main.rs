@@ -2,6 +2,7 @@
 
 mod availability;
 mod certificates;
+mod collector;
 mod contracts;
 mod lint;
 mod network;
