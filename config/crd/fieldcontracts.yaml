@@ -412,6 +412,7 @@ spec:
                 description: |-
                   `Ready` is true once the webhooks are in force. `Recording` is false while records cannot be written.
                   `LintClean` is false if the contract disagrees with a target's schema or with another contract.
+                  `TimeoutsFit` appears, as false, if the timeouts of the contracts on a target add up to more than a write has.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -461,6 +462,13 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              enforcedGeneration:
+                description: |-
+                  The generation that the API server enforces, if it enforces any. While `Ready` is false this can be an earlier
+                  one than `observedGeneration`: the last that worked.
+                format: int64
+                nullable: true
+                type: integer
               objects:
                 description: How many stored objects the contract selects.
                 format: int64
@@ -475,7 +483,9 @@ spec:
                 description: The kinds in `spec.targets`, joined by commas, for `kubectl get`.
                 type: string
               totalViolations:
-                description: How many violations the objects have in all, counting each item of a list that breaks a rule.
+                description: >-
+                  How many violations the objects have in all, counting each item of a list that
+                  breaks a rule.
                 format: int64
                 nullable: true
                 type: integer

@@ -13,6 +13,8 @@ const STACK_BYTES: usize = 8 << 20;
 pub static AUDITS: Worker = Worker::named("audit");
 /// Apart from the audits, because somebody's `kubectl apply` may be waiting.
 static CHECKS: Worker = Worker::named("check");
+/// Compiles the contracts that reviews are waiting for, which no lint may hold up.
+pub static FETCHES: Worker = Worker::named("fetch");
 
 /// Compiles or lints on the thread for that. `None` if `work` panics.
 pub async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Option<T> {

@@ -9,6 +9,7 @@ use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomRe
 use kube::api::{ApiResource, GroupVersionKind};
 use kube::{Api, Client};
 use lockstep_core::spec::Target;
+use serde::Deserialize;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until};
 
@@ -29,9 +30,19 @@ pub struct Served {
     pub has_status: bool,
     /// Whether it has the verbs `list` and `watch`.
     pub watchable: bool,
+    pub subresources: BTreeSet<String>,
 }
 
 impl Served {
+    /// Says how to let the operator do this. It ends with the rule, to be pasted.
+    pub fn grant(&self, subresource: &str, verbs: &str) -> String {
+        let ApiResource { group, plural, .. } = &self.resource;
+        format!(
+            "Put this rule in a ClusterRole with the label lockstep.dev/aggregate-to-operator=true: \
+             {{apiGroups: [\"{group}\"], resources: [\"{plural}{subresource}\"], verbs: [{verbs}]}}"
+        )
+    }
+
     /// The name of its CRD, if it has one.
     pub fn crd_name(&self) -> String {
         format!("{}.{}", self.resource.plural, self.resource.group)
@@ -58,8 +69,76 @@ pub async fn kinds_of(client: &Client, api_version: &str) -> Result<Vec<Served>,
         namespaced: resource.namespaced,
         watchable: ["list", "watch"].iter().all(|wanted| resource.verbs.iter().any(|verb| verb == wanted)),
         has_status: resources.iter().any(|other| other.name.strip_suffix("/status") == Some(&resource.name)),
+        subresources: (resources.iter().filter_map(|other| other.name.split_once('/')))
+            .filter(|(parent, _)| *parent == resource.name)
+            .map(|(_, name)| name.to_owned())
+            .collect(),
     });
     Ok(served.collect())
+}
+
+/// What is known of one `apiVersion`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Answer {
+    kinds: Vec<Served>,
+    /// For each wanted kind that it lacks, where else in the group that kind is.
+    elsewhere: BTreeMap<String, Elsewhere>,
+}
+
+/// A kind that is served, but not in the version that a contract names.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Elsewhere {
+    pub served: Vec<Served>,
+    /// Whether its versions differ in shape, and the API server can still convert to the named one for a webhook.
+    pub is_converted: bool,
+}
+
+async fn answer_for(client: &Client, api_version: &str, wanted: &BTreeSet<String>) -> Result<Answer, ApiError> {
+    let kinds = kinds_of(client, api_version).await?;
+    let is_missing = |kind: &String| wanted.contains(kind) && kinds.iter().all(|served| served.resource.kind != *kind);
+    let mut elsewhere: BTreeMap<String, Elsewhere> = BTreeMap::new();
+    if let Some((group, version)) = api_version.split_once('/').filter(|_| wanted.iter().any(is_missing)) {
+        let groups = call(client.list_api_groups()).await?.groups;
+        for other in groups.iter().filter(|found| found.name == group).flat_map(|group| &group.versions) {
+            let served = kinds_of(client, &other.group_version).await?.into_iter();
+            for served in served.filter(|served| is_missing(&served.resource.kind)) {
+                elsewhere.entry(served.resource.kind.clone()).or_default().served.push(served);
+            }
+        }
+        for kind in elsewhere.values_mut() {
+            let Some(served) = kind.served.first() else { continue };
+            let crd = call(Api::<Raw>::all_with(client.clone(), &crds()).get_opt(&served.crd_name())).await?;
+            kind.is_converted = crd.and_then(|crd| crd.parse().ok()).is_some_and(|CrdOutline { spec }| {
+                spec.conversion.strategy == "Webhook" && spec.versions.iter().any(|defined| defined.name == version)
+            });
+        }
+    }
+    Ok(Answer { kinds, elsewhere })
+}
+
+fn crds() -> ApiResource {
+    ApiResource::erase::<CustomResourceDefinition>(&())
+}
+
+#[derive(Deserialize)]
+struct CrdOutline {
+    spec: CrdVersions,
+}
+
+#[derive(Deserialize)]
+struct CrdVersions {
+    versions: Vec<CrdVersion>,
+    conversion: CrdConversion,
+}
+
+#[derive(Deserialize)]
+struct CrdConversion {
+    strategy: String,
+}
+
+#[derive(Deserialize)]
+struct CrdVersion {
+    name: String,
 }
 
 /// A CRD's identity.
@@ -73,16 +152,43 @@ pub struct Definition {
 pub struct Discovery {
     pub definitions: Mirror<Definition>,
     /// For each `apiVersion` that a contract names, its kinds, or why they are not known.
-    pub answers: watch::Sender<BTreeMap<String, Result<Vec<Served>, String>>>,
+    pub answers: watch::Sender<BTreeMap<String, Result<Answer, String>>>,
+    wanted: watch::Sender<Wanted>,
 }
 
+/// Kinds, by `apiVersion`.
+type Wanted = BTreeMap<String, BTreeSet<String>>;
+
 impl Discovery {
+    /// Sets what to ask about.
+    pub fn want<'a>(&self, targets: impl Iterator<Item = &'a Target>) {
+        let mut wanted = Wanted::new();
+        for target in targets {
+            wanted.entry(target.api_version.clone()).or_default().insert(target.kind.clone());
+        }
+        if *self.wanted.borrow() != wanted {
+            self.wanted.send_replace(wanted);
+        }
+    }
+
     /// `None` until the API server has answered.
     pub fn find(&self, target: &Target) -> Option<Result<Option<Served>, String>> {
         Some(match self.answers.borrow().get(&target.api_version)? {
-            Ok(kinds) => Ok(kinds.iter().find(|served| served.resource.kind == target.kind).cloned()),
+            Ok(answer) => Ok(answer.kinds.iter().find(|served| served.resource.kind == target.kind).cloned()),
             Err(why) => Err(why.clone()),
         })
+    }
+
+    /// Where a target's kind is served, if its own version is not.
+    pub fn elsewhere(&self, target: &Target) -> Option<Elsewhere> {
+        self.answers.borrow().get(&target.api_version)?.as_ref().ok()?.elsewhere.get(&target.kind).cloned()
+    }
+
+    /// The kind that a resource is known to hold.
+    pub fn kind_of(&self, group: &str, plural: &str) -> Option<String> {
+        let answers = self.answers.borrow();
+        let mut resources = answers.values().flatten().flat_map(|answer| &answer.kinds).map(|served| &served.resource);
+        resources.find(|api| api.group == group && api.plural == plural).map(|api| api.kind.clone())
     }
 
     pub fn definition(&self, name: &str) -> Option<Definition> {
@@ -90,7 +196,7 @@ impl Discovery {
     }
 
     pub async fn maintain(&self, context: &Context) -> Infallible {
-        let api = Api::all_with(context.client.clone(), &ApiResource::erase::<CustomResourceDefinition>(&()));
+        let api = Api::all_with(context.client.clone(), &crds());
         let identify = |raw: &Raw<true>, _: Option<&_>| {
             Some(Definition { uid: raw.uid().to_owned(), version: raw.version().to_owned() })
         };
@@ -101,32 +207,31 @@ impl Discovery {
     }
 
     async fn refresh(&self, context: &Context) -> Infallible {
-        let (mut contracts, mut definitions) = (context.contracts.subscribe(), self.definitions.subscribe());
+        let (mut wishes, mut definitions) = (self.wanted.subscribe(), self.definitions.subscribe());
         let mut backoff = Backoff::up_to(REFRESH_LIMIT);
         let mut next_refresh = Instant::now();
+        let mut asked = Wanted::new();
         loop {
-            let mut wanted = BTreeSet::new();
-            for loaded in contracts.borrow_and_update().iter().flatten().flat_map(|(_, stored)| &stored.compiled) {
-                wanted.extend(loaded.contract.spec().targets.iter().map(|target| target.api_version.clone()));
-            }
+            let wanted = wishes.borrow_and_update().clone();
             self.answers.send_if_modified(|answers| {
-                answers.retain(|api_version, _| wanted.contains(api_version));
+                answers.retain(|api_version, _| wanted.contains_key(api_version));
                 false
             });
 
             let is_new = |api_version: &String| !self.answers.borrow().contains_key(api_version);
             let due = Instant::now() >= next_refresh;
-            let asking: Vec<_> = wanted.iter().filter(|api_version| due || is_new(api_version)).collect();
-            self.ask(&context.client, asking).await;
+            let asking = wanted.iter().filter(|(name, kinds)| due || is_new(name) || asked.get(*name) != Some(kinds));
+            self.ask(&context.client, asking.collect()).await;
             if due {
                 next_refresh = Instant::now() + backoff.delay();
             }
-            if wanted.iter().any(is_new) {
+            if wanted.keys().any(is_new) {
                 next_refresh = next_refresh.min(Instant::now() + mirror::RETRY_LIMIT);
             }
+            asked = wanted;
 
             tokio::select! {
-                _ = contracts.changed() => {}
+                _ = wishes.changed() => {}
                 _ = definitions.changed() => {
                     backoff.reset();
                     next_refresh = Instant::now();
@@ -137,18 +242,19 @@ impl Discovery {
         }
     }
 
-    async fn ask(&self, client: &Client, api_versions: Vec<&String>) {
+    async fn ask(&self, client: &Client, api_versions: Vec<(&String, &BTreeSet<String>)>) {
         if api_versions.is_empty() {
             return;
         }
         let believable = server_is_ready(client).await;
-        let calls = api_versions.into_iter().map(|name| async move { (name, kinds_of(client, name).await) });
+        let calls =
+            api_versions.into_iter().map(|(name, kinds)| async move { (name, answer_for(client, name, kinds).await) });
         let mut calls = stream::iter(calls).buffer_unordered(CONCURRENT_CALLS);
         while let Some((api_version, answer)) = calls.next().await {
             self.answers.send_if_modified(|answers| {
                 let known = answers.get(api_version).and_then(|known| known.as_ref().ok());
                 let answer = match answer {
-                    Ok(kinds) if believable || (known.is_none() && !kinds.is_empty()) => Ok(kinds),
+                    Ok(answer) if believable || (known.is_none() && !answer.kinds.is_empty()) => Ok(answer),
                     Err(error) if believable && known.is_none() && error.code().is_some() => Err(error.summary()),
                     _ => return false,
                 };

@@ -7,15 +7,16 @@ use std::time::{Duration, Instant};
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{Api, Client, Resource};
 use lockstep_core::Contract;
-use lockstep_core::hosting::{Cluster, ContractObserver, Lookup, RefusedCollection, Revision};
+use lockstep_core::hosting::{Cluster, ContractObserver, Lookup, RefusedCollection, Revision, Route};
 use rustls::server::ResolvesServerCert;
 use tokio::sync::{Mutex, mpsc};
 
-use crate::client::call_within;
 use crate::client::mirror::View;
+use crate::client::{ApiError, call_within};
 use crate::contracts::{self, Stored};
+use crate::registration::fetch_kept;
 use crate::trust::Serving;
-use crate::{background, lint};
+use crate::{background, cautions, generations, lint, timeouts};
 
 /// A review waits for these calls, and the API server waits only so long for the review.
 const DEADLINE: Duration = Duration::from_secs(3);
@@ -30,15 +31,11 @@ pub struct Host {
     observer: Arc<dyn ContractObserver>,
     refusals: mpsc::Sender<RefusedCollection>,
     /// Locked during a fetch, so that a burst of reviews causes one.
-    fetched: Mutex<HashMap<String, Fetched>>,
+    fetched: Mutex<HashMap<Wanted, (Instant, Lookup)>>,
 }
 
-struct Fetched {
-    at: Instant,
-    uid: String,
-    generation: i64,
-    lookup: Lookup,
-}
+/// A contract's name, uid and generation.
+type Wanted = (String, String, i64);
 
 impl Host {
     pub(crate) fn new(
@@ -67,11 +64,12 @@ impl Host {
         }
     }
 
+    fn stored(&self, revision: Revision<'_>) -> Option<Arc<Stored>> {
+        self.contracts.borrow().as_ref()?.get(revision.name).filter(|stored| stored.uid == revision.uid).cloned()
+    }
+
     fn local(&self, revision: Revision<'_>) -> Option<Lookup> {
-        let contracts = self.contracts.borrow();
-        let stored = contracts.as_ref()?.get(revision.name)?;
-        (stored.uid == revision.uid && stored.generation >= revision.generation)
-            .then(|| stored.compiled.as_ref().map_or(Lookup::Gone, |loaded| Lookup::Found(loaded.contract.clone())))
+        Some(Lookup::Found(self.stored(revision)?.loaded(revision.generation)?.contract.clone()))
     }
 
     async fn fetch(&self, revision: Revision<'_>) -> Lookup {
@@ -85,32 +83,56 @@ impl Host {
         if let Some(lookup) = self.local(revision) {
             return lookup;
         }
-        fetched.retain(|_, copy| copy.at.elapsed() < FETCHED_FOR);
-        let copy = fetched.get(revision.name);
-        if let Some(copy) = copy.filter(|copy| copy.uid == revision.uid && copy.generation >= revision.generation) {
-            return copy.lookup.clone();
+        fetched.retain(|_, (at, _)| at.elapsed() < FETCHED_FOR);
+        let wanted = (revision.name.to_owned(), revision.uid.to_owned(), revision.generation);
+        if let Some((_, lookup)) = fetched.get(&wanted) {
+            return lookup.clone();
         }
-
-        let (generation, lookup) = match call_within(DEADLINE, contracts::api(&self.client).get(revision.name)).await {
-            Ok(raw) if raw.uid() == revision.uid => (
-                raw.meta().generation.unwrap_or_default(),
-                background::compute(move || contracts::compile(&raw).ok())
-                    .await
-                    .flatten()
-                    .map_or(Lookup::Gone, Lookup::Found),
-            ),
-            Err(error) if error.code() != Some(404) => return Lookup::Unavailable(error.to_string()),
-            // A uid never comes back.
-            Ok(_) | Err(_) => (i64::MAX, Lookup::Gone),
+        let lookup = match self.search(revision).await {
+            Ok(lookup) => lookup,
+            Err(error) => return Lookup::Unavailable(error.to_string()),
         };
+        // The watch announces only what it has compiled itself.
         if let Lookup::Found(contract) = &lookup
-            && self.contracts.borrow().as_ref().is_none_or(|all| !all.contains_key(revision.name))
+            && self.stored(revision).is_none_or(|stored| stored.compiled.is_err())
         {
             self.observer.loaded(contract);
         }
-        let copy = Fetched { at: Instant::now(), uid: revision.uid.to_owned(), generation, lookup: lookup.clone() };
-        fetched.insert(revision.name.to_owned(), copy);
+        fetched.insert(wanted, (Instant::now(), lookup.clone()));
         lookup
+    }
+
+    /// Looks in the stored contract, then in what its webhook configurations keep. The newest generation stands in for
+    /// one that is in neither.
+    async fn search(&self, revision: Revision<'_>) -> Result<Lookup, ApiError> {
+        let Revision { name, uid, generation: wanted } = revision;
+        let stored = self.stored(revision).filter(|stored| stored.generation >= wanted);
+        let (generation, newest) = match &stored {
+            Some(stored) => (stored.generation, stored.compiled.as_ref().ok().map(|loaded| loaded.contract.clone())),
+            None => match call_within(DEADLINE, contracts::api(&self.client).get(name)).await {
+                Ok(raw) if raw.uid() == uid => {
+                    let generation = raw.meta().generation.unwrap_or_default();
+                    let compile = move || generations::compile(&contracts::manifest(&raw).ok()?).ok();
+                    (generation, background::FETCHES.run(compile).await.flatten())
+                }
+                Err(error) if error.code() != Some(404) => return Err(error),
+                // A uid never comes back.
+                Ok(_) | Err(_) => return Ok(Lookup::Gone),
+            },
+        };
+        let kept = if generation > wanted { fetch_kept(&self.client, revision, DEADLINE).await } else { Ok(None) };
+        if let Some(spec) = if newest.is_some() { kept.unwrap_or_default() } else { kept? } {
+            let name = name.to_owned();
+            let compile = move || Some((generations::compile_kept(&name, &spec)?, spec));
+            if let Some((contract, spec)) = background::FETCHES.run(compile).await.flatten() {
+                if let Some(stored) = stored {
+                    stored.recall(wanted, spec, contract.clone());
+                }
+                return Ok(Lookup::Found(contract));
+            }
+        }
+        let lost = || Lookup::Unavailable(format!("{name} does not compile, and no earlier generation of it was kept"));
+        Ok(newest.map_or_else(lost, Lookup::Found))
     }
 }
 
@@ -123,6 +145,20 @@ impl Cluster for Host {
         Box::pin(tokio::time::timeout(DEADLINE * 2, self.fetch(revision)))
             .await
             .unwrap_or_else(|_| Lookup::Unavailable("the API server is slow to answer".to_owned()))
+    }
+
+    async fn overlapping(&self, route: Route<'_>) -> Vec<Arc<Contract>> {
+        let Some(revision) = route.revision() else { return Vec::new() };
+        let mut others = Vec::new();
+        if let Route::ValidateEither(_, generation) = route
+            && let Lookup::Found(earlier) = self.contract(Revision { generation, ..revision }).await
+        {
+            others.push(earlier);
+        }
+        // An edit rolls out from when it is stored, also with no leader: a replica of an earlier release defaults by it.
+        let edited = self.stored(revision).filter(|stored| stored.generation > revision.generation);
+        others.extend(edited.iter().flat_map(|stored| &stored.compiled).map(|loaded| loaded.contract.clone()));
+        others
     }
 
     async fn namespace_is_live(&self, name: &str) -> bool {
@@ -144,7 +180,12 @@ impl Cluster for Host {
         for other in stored.iter().filter(|other| !other.terminating).flat_map(|other| &other.compiled) {
             findings.extend(lint::against_contract(contract, &other.contract));
         }
-        lint::digest(findings)
+        let others = stored.iter().filter(|other| !other.terminating).flat_map(|other| &other.compiled);
+        let mut warnings = timeouts::warnings_at_apply(contract, others.map(|other| &*other.contract));
+        let records = Box::pin(tokio::time::timeout(DEADLINE, cautions::at_apply(&self.client, contract)));
+        warnings.extend(records.await.unwrap_or_default());
+        warnings.extend(lint::digest(findings));
+        warnings
     }
 }
 
@@ -218,11 +259,20 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn a_deleted_replaced_or_broken_contract_is_gone_but_an_unreadable_one_is_not() {
+    async fn a_deleted_or_replaced_contract_is_gone_but_a_broken_or_unreadable_one_is_not() {
         assert_eq!(find(&host(404, &json!({"code": 404})).0, "other", "u", 1).await, "gone");
         assert_eq!(find(&host(200, &manifest(1, "spec.new")).0, "c", "earlier", 1).await, "gone");
-        assert_eq!(find(&host(200, &manifest(2, "status.a")).0, "c", "u", 2).await, "gone");
+        assert_eq!(find(&host(200, &manifest(2, "status.a")).0, "c", "u", 2).await, "unavailable");
         assert_eq!(find(&host(500, &json!({"code": 500})).0, "c", "u", 2).await, "unavailable");
+    }
+
+    #[tokio::test]
+    async fn an_overlap_is_judged_by_both_generations_on_a_replica_that_has_seen_only_the_first() {
+        let host = host(200, &manifest(2, "spec.new")).0;
+        assert_eq!(find(&host, "c", "u", 2).await, "spec.new");
+        let others = host.overlapping(Route::overlapping(Revision { name: "c", uid: "u", generation: 2 }, 1)).await;
+        assert_eq!(others.iter().map(|other| &other.spec().fields[0].path).collect::<Vec<_>>(), ["spec.old"]);
+        assert!(host.overlapping(Route::Validate(Revision { name: "c", uid: "u", generation: 1 })).await.is_empty());
     }
 
     #[tokio::test]

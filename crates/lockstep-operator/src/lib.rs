@@ -5,6 +5,7 @@
 
 mod background;
 mod bugs;
+mod cautions;
 mod certs;
 mod client;
 mod collector;
@@ -13,6 +14,7 @@ mod context;
 mod contracts;
 mod discovery;
 mod endpoint;
+mod generations;
 mod host;
 mod lease;
 mod lint;
@@ -22,6 +24,7 @@ mod operator;
 mod reconcile;
 mod registration;
 mod resource;
+mod timeouts;
 mod trust;
 
 pub use certs::CertificateError;

@@ -28,7 +28,7 @@ impl Reconciler {
 const RECORD_RESULTS: [&str; 3] = ["written", "conflict", "failed"];
 
 /// One contract's counters. Counting through these cannot bring back a series that was removed.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ContractCounters {
     pub evaluations: IntCounter,
     pub records_written: IntCounter,

@@ -37,8 +37,13 @@ pub struct ContractStatus {
     /// The `metadata.generation` that this status describes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
+    /// The generation that the API server enforces, if it enforces any. While `Ready` is false this can be an earlier
+    /// one than `observedGeneration`: the last that worked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub enforced_generation: Option<i64>,
     /// `Ready` is true once the webhooks are in force. `Recording` is false while records cannot be written.
     /// `LintClean` is false if the contract disagrees with a target's schema or with another contract.
+    /// `TimeoutsFit` appears, as false, if the timeouts of the contracts on a target add up to more than a write has.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,

@@ -17,7 +17,7 @@ fn a_mounted_certificate_and_then_its_ca_are_replaced_with_no_restart_and_no_fai
         installation.kubectl.apply(render(&["cert-dir"])?).ok_without_warning()?;
         issue(installation, &authority, 2090)?;
         installation.wait_for_replicas(2)?;
-        let widgets = guard_widgets(installation)?;
+        let widgets = guard_widgets(&installation.kubectl)?;
 
         let tally = traffic::during(&widgets, || {
             issue(installation, &authority, 2091)?;

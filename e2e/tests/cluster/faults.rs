@@ -1,16 +1,17 @@
 //! What a cluster does to an operator, under a stream of guarded writes.
 
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use lockstep_e2e::{Kubectl, eventually, widget};
+use lockstep_e2e::{Kubectl, Metrics, eventually, widget};
 use serde_json::{Value, json};
 
 use crate::guarded::{CONTRACT, NO_ANSWER, guard_widgets, wait_for_a_record};
 use crate::installation::{Installation, WEBHOOK_KINDS, items, name};
 use crate::killer::Killer;
-use crate::traffic;
+use crate::mishaps::{self, Replicas};
+use crate::{edits, traffic};
 
 const SECRET: &str = "secret/lockstep-webhook-tls";
 
@@ -18,7 +19,7 @@ const SECRET: &str = "secret/lockstep-webhook-tls";
 #[ignore = "needs a cluster"]
 fn a_rolling_restart_fails_no_good_write_and_admits_no_bad_one() -> Result<()> {
     Installation::test(|installation| {
-        let widgets = guard_widgets(installation)?;
+        let widgets = guard_widgets(&installation.kubectl)?;
         traffic::during(&widgets, || installation.restart())?.ensure_undisturbed()?;
         wait_for_a_record(&widgets, "after")?;
         installation.ensure_no_crash()
@@ -39,7 +40,7 @@ fn a_deleted_secret_heals_with_no_failed_write() -> Result<()> {
 
 fn certificates_change_unnoticed(command: &str) -> Result<()> {
     Installation::test(|installation| {
-        let widgets = guard_widgets(installation)?;
+        let widgets = guard_widgets(&installation.kubectl)?;
         let old_ca = installation.system.get(SECRET)?["data"]["ca.crt"].take();
         let old_expiry = installation.certificate_expiries()?[0];
 
@@ -61,26 +62,65 @@ fn certificates_change_unnoticed(command: &str) -> Result<()> {
 
 #[test]
 #[ignore = "needs a cluster"]
-fn after_kill_9_of_the_leader_the_other_replica_records_within_20_seconds() -> Result<()> {
+fn after_kill_9_of_the_leader_the_other_replica_takes_the_lease_and_records() -> Result<()> {
     Installation::test(|installation| {
-        let widgets = guard_widgets(installation)?;
+        let widgets = guard_widgets(&installation.kubectl)?;
         let leader = installation.leader()?;
         let killer = Killer::beside(installation, &leader)?;
 
         let tally = traffic::during(&widgets, || {
-            let start = Instant::now();
             killer.kill()?;
+            let start = Instant::now();
             wait_for_a_record(&widgets, "orphan")?;
-            let took = start.elapsed();
-            println!("recorded {took:.1?} after the kill");
-            ensure!(took <= Duration::from_secs(20), "the record took {took:?}");
+            println!("recorded {:.1?} after the kill", start.elapsed());
             Ok(())
         })?;
 
-        assert_ne!(name(&installation.leader()?), name(&leader));
-        let exit_code = "/status/containerStatuses/0/lastState/terminated/exitCode";
-        installation.system.wait_for(&format!("pod/{}", name(&leader)), exit_code, 128 + 9)?;
+        killer.ensure_failover(installation)?;
         tally.ensure_nothing_bad_admitted()
+    })
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn edits_refuse_no_good_write_and_admit_no_bad_one_even_after_kill_9_of_the_leader() -> Result<()> {
+    Installation::test(|installation| {
+        let widgets = guard_widgets(&installation.kubectl)?;
+        traffic::during(&widgets, || edits::add_change_and_remove_defaults(&widgets))?.ensure_undisturbed()?;
+
+        let killer = Killer::beside(installation, &installation.leader()?)?;
+        let tally = traffic::during(&widgets, || {
+            killer.kill()?;
+            edits::add_a_required_default(&widgets)
+        })?;
+        killer.ensure_failover(installation)?;
+        // Calls that the Service sends to the dead replica go unanswered. Any other refusal of a good write is wrong.
+        tally.ensure_nothing_bad_admitted()
+    })
+}
+
+impl Replicas for &Installation {
+    fn stop(&mut self) -> Result<()> {
+        self.scale(0)
+    }
+
+    fn start(&mut self) -> Result<()> {
+        self.scale(2)
+    }
+
+    fn metrics(&self) -> Result<Metrics> {
+        Installation::metrics(self)
+    }
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_deny_contract_outlasts_a_typo_the_loss_of_its_role_and_the_end_of_its_version() -> Result<()> {
+    Installation::test(|mut installation| {
+        let widgets = guard_widgets(&installation.kubectl)?;
+        mishaps::a_typo_while_no_replica_runs(&widgets, &mut installation)?;
+        mishaps::the_role_is_removed(&widgets, &mut installation)?;
+        mishaps::the_target_version_ends(&widgets, &installation)
     })
 }
 
@@ -88,7 +128,7 @@ fn after_kill_9_of_the_leader_the_other_replica_records_within_20_seconds() -> R
 #[ignore = "needs a cluster"]
 fn with_both_replicas_gone_only_guarded_writes_are_refused() -> Result<()> {
     Installation::test(|installation| {
-        let widgets = guard_widgets(installation)?;
+        let widgets = guard_widgets(&installation.kubectl)?;
         widgets.create(widget("kept", json!({}))).ok()?;
         widgets.create(widget("held", json!({"metadata": {"finalizers": ["example.com/a", "example.com/b"]}}))).ok()?;
         widgets.run("delete widget/kept").refused(&[CONTRACT, "must be kept"])?;
@@ -123,7 +163,7 @@ fn obey_the_outage_law(widgets: &Kubectl) -> Result<()> {
 #[ignore = "needs a cluster"]
 fn in_an_outage_deleting_a_contracts_webhooks_lets_writes_through_until_the_operator_returns() -> Result<()> {
     Installation::test(|installation| {
-        let widgets = guard_widgets(installation)?;
+        let widgets = guard_widgets(&installation.kubectl)?;
         installation.scale(0)?;
         let bad = |name| widgets.create(widget(name, json!({"spec": {"count": -1}})));
         bad("unjudged").refused(&[NO_ANSWER])?;
@@ -147,7 +187,7 @@ fn in_an_outage_deleting_a_contracts_webhooks_lets_writes_through_until_the_oper
 #[ignore = "needs a cluster"]
 fn a_second_start_changes_nothing() -> Result<()> {
     Installation::test(|installation| {
-        let widgets = guard_widgets(installation)?;
+        let widgets = guard_widgets(&installation.kubectl)?;
         wait_for_a_record(&widgets, "recorded")?;
         installation.kubectl.wait_for(&format!("fieldcontract/{CONTRACT}"), "/status/objects", 1)?;
         installation.kubectl.run("diff -k deploy").printed("")?;

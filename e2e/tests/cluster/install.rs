@@ -99,7 +99,7 @@ fn the_cluster_refuses_an_unconfined_pod_beside_the_operator_and_the_eviction_of
 #[ignore = "needs a cluster"]
 fn undeploying_leaves_the_guarded_objects_and_no_webhook() -> Result<()> {
     Installation::test(|installation| {
-        let widgets = guard_widgets(installation)?;
+        let widgets = guard_widgets(&installation.kubectl)?;
         widgets.create(widget("kept", json!({}))).ok()?;
         assert!(!installation.webhook_configurations()?.is_empty());
 

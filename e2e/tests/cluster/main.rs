@@ -4,10 +4,13 @@
 //! and `make e2e-kind` make one.
 
 mod cert_dir;
+mod edits;
 mod faults;
+mod fence;
 mod guarded;
 mod install;
 mod installation;
 mod killer;
 mod manifests;
+mod mishaps;
 mod traffic;

@@ -51,7 +51,7 @@ fn a_contract_that_does_not_compile_is_refused_at_apply_with_its_place() -> Resu
 }
 
 #[test]
-fn a_stored_contract_that_does_not_compile_is_unregistered_and_stops_no_other() -> Result<()> {
+fn a_stored_contract_that_does_not_compile_stays_in_force_and_stops_no_other() -> Result<()> {
     let plane = ControlPlane::start()?;
     let mut operator = Operator::start(&plane)?;
     let (broken, sound) = (Subject::on(&plane, "Broken")?, Subject::on(&plane, "Sound")?);
@@ -69,8 +69,7 @@ fn a_stored_contract_that_does_not_compile_is_unregistered_and_stops_no_other() 
     kubectl.wait_ready("sound")?;
     sound.expect_guarded()?;
     assert!(broken.wait_for_condition("Ready", "InvalidContract")?.contains("whne"));
-    assert_eq!(broken.configuration("validating")?, Value::Null);
-    broken.create("big", json!({"size": 99}))?;
+    broken.expect_guarded()?;
     eventually("the unreadable contract to be reported", || {
         kubectl.run("get fieldcontract/abyss -o jsonpath={.status.conditions[0].reason}").printed("InvalidContract")
     })?;

@@ -22,7 +22,7 @@ fn advised_rules(message: &str) -> Result<Value> {
 }
 
 #[test]
-fn a_target_is_registered_once_the_rule_that_the_contract_asks_for_is_granted() -> Result<()> {
+fn a_target_is_guarded_with_no_permission_and_reported_once_the_rule_asked_for_is_granted() -> Result<()> {
     let plane = ControlPlane::start()?;
     let kubectl = plane.kubectl().new_namespace(HOME)?;
     let rule = |group: &str, resources: &[&str], verbs: &[&str]| json!({"apiGroups": [group], "resources": resources, "verbs": verbs});
@@ -39,16 +39,16 @@ fn a_target_is_registered_once_the_rule_that_the_contract_asks_for_is_granted() 
     let operator = Operator::builder(&plane).kubeconfig(&plane.kubeconfig_for(USER, None)?).start()?;
 
     let subject = Subject::on(&plane, "Vault")?;
+    subject.create("a", json!({"size": 99, "mode": "Old"}))?;
     kubectl.apply(subject.contract(small_and_recorded())).ok()?;
     let message = subject.wait_for_condition("Ready", "Forbidden")?;
-    subject.create("a", json!({"size": 99, "mode": "Old"}))?;
+    subject.expect_guarded()?;
 
-    // Listing without watching is not enough, and must not make the webhooks come and go.
+    // Listing without watching is not enough, and must not make the status come and go.
     grant(&kubectl, "list-only", &json!([rule("example.com", &["vaults"], &["list"])]))?;
     let before = kubectl.get("fieldcontract/vault")?;
     wait_for_renewals(&operator, 3)?;
     assert_eq!(kubectl.get("fieldcontract/vault")?, before);
-    assert_eq!(subject.configuration("validating")?, Value::Null);
 
     grant(&kubectl, "read", &advised_rules(&message)?)?;
     kubectl.wait_ready("vault")?;

@@ -30,6 +30,11 @@ impl ApiError {
         matches!(self.code(), Some(404 | 409))
     }
 
+    /// Whether the same write would be refused again.
+    pub fn is_final(&self) -> bool {
+        matches!(self.code(), Some(400 | 403 | 413 | 422))
+    }
+
     /// The error without anything that it may quote of an object.
     pub fn summary(&self) -> String {
         match self {

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use crate::client::ApiError;
 use crate::context::Context;
 use crate::discovery::Discovery;
+use crate::metrics::Reconciler;
 use crate::objects::{Scope, Signals};
 use crate::registration::Registry;
 
@@ -14,5 +16,15 @@ pub struct Caches {
     pub registry: Registry,
     pub scope: Arc<Scope>,
     pub signals: Arc<Signals>,
+}
+
+impl Caches {
+    /// Logs and counts a failed call, unless it only shows that a cache is about to change.
+    pub fn note(&self, error: &ApiError, what: &str) {
+        if !error.is_stale() {
+            self.context.metrics.failed(Reconciler::Contracts);
+            tracing::warn!("{what}: {error}");
+        }
+    }
 }
 

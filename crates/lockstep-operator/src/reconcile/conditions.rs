@@ -1,134 +1,126 @@
 //! What a contract's status should say.
 
-use std::sync::Arc;
-
-use lockstep_core::Contract;
 use lockstep_core::spec::Enforcement;
 
+use super::plan::{Plan, Registration};
+use super::recording;
 use super::targets::Resolved;
 use crate::condition::ConditionDraft;
-use crate::contracts::Loaded;
-use crate::discovery::Served;
-use crate::objects::{Access, Kinds, ObjectReport, Trouble};
-
-const GRANT: &str = "Put this rule in a ClusterRole with the label lockstep.dev/aggregate-to-operator=true";
+use crate::objects::{Access, Kinds, ObjectReport};
+use crate::timeouts::Waits;
 
 #[derive(Debug)]
 pub struct StatusDraft {
     pub conditions: Vec<ConditionDraft>,
+    pub enforced_generation: Option<i64>,
     /// `None` if no target can be read.
     pub report: Option<ObjectReport>,
 }
 
-/// How far a contract's webhook configurations have come.
-pub enum Registration {
-    InForce,
-    /// Written a moment ago.
-    Pending,
-    Failed(String),
-    Unreachable(String),
-}
-
-fn ready(holds: bool, reason: &'static str, message: String) -> ConditionDraft {
-    ConditionDraft { type_: "Ready", holds, reason, message }
-}
-
-pub fn invalid(faults: &str) -> StatusDraft {
-    StatusDraft { conditions: vec![ready(false, "InvalidContract", faults.to_owned())], report: None }
-}
+/// Why a contract is not `Ready`: a reason and a message.
+type Problem = (&'static str, String);
 
 /// `None` while something is about to be known, so that no passing state is ever written.
-pub fn draft(
-    loaded: &Arc<Loaded>,
-    targets: &[Resolved<'_>],
-    kinds: &Kinds,
-    registration: Registration,
-) -> Option<StatusDraft> {
-    let mut report = None;
-    let mut problems = Vec::new();
-    let mut readable = Vec::new();
-    for kind in targets {
-        let name = format!("{} {}", kind.target.api_version, kind.target.kind);
-        match (kind.access(kinds), kind.served.first()) {
-            (Access::Granted, Some(served)) => {
-                kinds.get(served)?.add_to(report.get_or_insert_default(), loaded).then_some(())?;
-                readable.push(served);
+pub fn draft<'a>(plan: &'a Plan<'_>, kinds: &Kinds, waits: &Waits<'a>) -> Option<StatusDraft> {
+    let mut problems = registration_problems(plan)?;
+    let (mut report, mut others, mut enforced_generation) = (None, Vec::new(), None);
+    if let Some(loaded) = &plan.loaded {
+        let mut readable = Vec::new();
+        for kind in &plan.targets {
+            match (kind.access(kinds), kind.served.first()) {
+                (Access::Granted, Some(served)) => {
+                    kinds.get(served)?.add_to(report.get_or_insert_default(), loaded).then_some(())?;
+                    readable.push(served);
+                }
+                (access, _) => problems.push(target_problem(kind, access)?),
             }
-            (Access::Forbidden, Some(served)) => {
-                let rule = rule(served, "", "list, watch");
-                problems.push(("Forbidden", format!("The operator may not list and watch {name}. {GRANT}: {rule}")));
-            }
-            (Access::NotFound, _) => {
-                problems.push(("TargetNotFound", format!("{name} is not served. It is picked up when it appears.")));
-            }
-            (Access::Unavailable(why), _) => {
-                problems.push(("TargetUnavailable", format!("{name} cannot be listed: {why}.")));
-            }
-            _ => return None,
         }
+        let served: Vec<_> = plan.targets.iter().flat_map(|kind| &kind.served).collect();
+        others.extend(recording::condition(loaded, &served, &readable, kinds));
+        let warnings = waits.warnings(&loaded.contract);
+        if !warnings.is_empty() {
+            let message = warnings.join("\n");
+            others.push(ConditionDraft { type_: "TimeoutsFit", holds: false, reason: "TimeoutsTooLong", message });
+        }
+        let is_enforced = matches!(plan.registration, Registration::InForce) && plan.has_webhooks();
+        enforced_generation = is_enforced.then_some(loaded.generation);
     }
+    let conditions = std::iter::once(ready(plan, enforced_generation, problems)).chain(others).collect();
+    Some(StatusDraft { conditions, enforced_generation, report })
+}
 
-    let auditing = loaded.contract.spec().enforcement == Enforcement::Audit;
-    match registration {
-        Registration::Failed(why) => problems.insert(0, ("RegistrationFailed", why)),
-        _ if auditing || readable.is_empty() => {}
-        Registration::Unreachable(why) => problems.insert(0, ("WebhookUnreachable", why)),
-        Registration::Pending => return None,
-        Registration::InForce if problems.is_empty() => {}
-        Registration::InForce => problems.push(("InForce", "The other targets are guarded.".to_owned())),
-    }
-    let ready = match problems.first() {
-        Some((reason, _)) => {
-            ready(false, reason, problems.iter().map(|(_, message)| message.as_str()).collect::<Vec<_>>().join("\n"))
+fn ready(plan: &Plan<'_>, enforced_generation: Option<i64>, problems: Vec<Problem>) -> ConditionDraft {
+    let auditing = plan.current().is_some_and(|loaded| loaded.contract.spec().enforcement == Enforcement::Audit);
+    let (reason, summary) = match (problems.first(), enforced_generation) {
+        (None, _) if auditing => ("Auditing", "Stored objects are reported. No write is judged.".to_owned()),
+        (None, None) => ("NoRules", "No rule acts on a write, so the contract has no webhook.".to_owned()),
+        (None, Some(_)) => ("InForce", "The webhooks are in force.".to_owned()),
+        (Some((reason, _)), Some(generation)) if generation != plan.stored.generation => {
+            (*reason, format!("Generation {generation}, the last that worked, stays in force."))
         }
-        None if auditing => ready(true, "Auditing", "Stored objects are reported. No write is judged.".to_owned()),
-        None => ready(true, "InForce", "The webhooks are in force.".to_owned()),
+        (Some((reason, _)), Some(_)) => (*reason, "Writes are judged for every target that is served.".to_owned()),
+        (Some((reason, _)), None) if plan.loaded.is_none() && plan.has_webhooks() => {
+            (*reason, "No earlier generation was kept, so the webhooks fail, as in an outage.".to_owned())
+        }
+        (Some((reason, _)), None) => (*reason, String::new()),
     };
-    let records = !auditing && !readable.is_empty() && writes_records(&loaded.contract);
-    let conditions = std::iter::once(ready).chain(records.then(|| recording(loaded, &readable, kinds))).collect();
-    Some(StatusDraft { conditions, report })
+    let holds = problems.is_empty();
+    let mut lines = vec![summary];
+    if !plan.provider_terms.is_empty() {
+        let terms: Vec<_> = plan.provider_terms.iter().map(String::as_str).collect();
+        lines.push(format!("The cluster's provider has added to their namespaceSelector: {}.", terms.join("; ")));
+    }
+    lines.extend(problems.into_iter().map(|(_, message)| message));
+    lines.retain(|line| !line.is_empty());
+    ConditionDraft { type_: "Ready", holds, reason, message: lines.join("\n") }
 }
 
-fn writes_records(contract: &Contract) -> bool {
-    contract.spec().fields.iter().filter_map(|field| field.record.as_ref()).any(|record| !record.read_only)
-}
-
-fn recording(loaded: &Arc<Loaded>, readable: &[&Served], kinds: &Kinds) -> ConditionDraft {
-    let problem = readable.iter().find_map(|served| {
-        let kind = &served.resource.kind;
-        if !served.has_status {
-            return Some((
-                "NoStatusSubresource",
-                format!("{kind} has no status subresource to write records through."),
-            ));
+fn registration_problems(plan: &Plan<'_>) -> Option<Vec<Problem>> {
+    let refused =
+        |why: &str| ("RegistrationFailed", format!("The API server refused the webhook configuration: {why}"));
+    let mut problems = Vec::new();
+    problems.extend(plan.stored.compiled.as_ref().err().map(|faults| ("InvalidContract", faults.clone())));
+    problems.extend(plan.refusal.as_deref().map(refused));
+    match &plan.registration {
+        Registration::Pending => return None,
+        // An earlier edit has just ended its rollout, and this one is next.
+        Registration::InForce if problems.is_empty() && plan.current().is_none() => return None,
+        Registration::InForce => {}
+        Registration::Refused(why) => problems.push(refused(why)),
+        Registration::Unreachable(why) => problems.push(("WebhookUnreachable", why.clone())),
+        Registration::Disputed => {
+            let name = &plan.stored.name;
+            let message = format!(
+                "Something keeps editing the webhook configuration lockstep-{name}, so it is put back ever more \
+                 rarely. Its managedFields name the writer."
+            );
+            problems.push(("WebhooksEdited", message));
         }
-        let (trouble, object) = kinds.get(served)?.trouble(loaded)?;
-        Some(match trouble {
-            Trouble::Forbidden => {
-                let rule = rule(served, "/status", "patch");
-                ("Forbidden", format!("The operator may not write the status of {kind}. {GRANT}: {rule}"))
-            }
-            Trouble::Pruned => (
-                "RecordPruned",
-                format!("The API server dropped the record of {kind} {object}. Add record.path to the kind's schema."),
-            ),
-            Trouble::Rejected(why) => ("RecordRejected", format!("The record of {kind} {object} was refused: {why}.")),
-            Trouble::Reverted => (
-                "RecordReverted",
-                format!(
-                    "Something keeps reverting the record of {kind} {object}, so it is written ever more rarely. \
-                     If the kind's own controller owns that field, set record.readOnly."
-                ),
-            ),
-        })
-    });
-    let holds = problem.is_none();
-    let (reason, message) =
-        problem.unwrap_or_else(|| ("Recording", "Records are written as they are needed.".to_owned()));
-    ConditionDraft { type_: "Recording", holds, reason, message }
+    }
+    Some(problems)
 }
 
-fn rule(served: &Served, subresource: &str, verbs: &str) -> String {
-    let api = &served.resource;
-    format!(r#"{{apiGroups: ["{}"], resources: ["{}{subresource}"], verbs: [{verbs}]}}"#, api.group, api.plural)
+/// For a target that cannot be read; `None` if that is not known yet.
+fn target_problem(kind: &Resolved, access: Access) -> Option<Problem> {
+    let name = format!("{} {}", kind.target.api_version, kind.target.kind);
+    Some(match access {
+        Access::Forbidden => {
+            let grant = kind.served.first()?.grant("", "list, watch");
+            ("Forbidden", format!("The operator may not list and watch {name}, for the report and records. {grant}"))
+        }
+        Access::NotFound if kind.stand_ins.is_empty() => {
+            ("TargetNotFound", format!("{name} is not served. It is picked up when it appears."))
+        }
+        Access::NotFound => {
+            let versions: Vec<_> = kind.stand_ins.iter().map(|served| served.resource.api_version.as_str()).collect();
+            let message = format!(
+                "{name} is no longer served. Writes through {} are still judged, but there is no report and no record \
+                 until spec.targets names a served version.",
+                versions.join(" and ")
+            );
+            ("TargetNotFound", message)
+        }
+        Access::Unavailable(why) => ("TargetUnavailable", format!("{name} cannot be listed: {why}.")),
+        Access::Granted | Access::Unknown => return None,
+    })
 }

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep, sleep_until};
 use tracing::Instrument;
 
 use super::caches::Caches;
@@ -62,6 +62,7 @@ async fn reconcile(caches: &Caches) -> Infallible {
         if settled {
             backoff.reset();
         }
+        let next_step = passes.next_step();
         let report_changed = async {
             tokio::select! {
                 () = signals.report.notified() => {}
@@ -78,6 +79,7 @@ async fn reconcile(caches: &Caches) -> Infallible {
             _ = validating.changed() => {}
             () = signals.state.notified() => {}
             () = report_changed => {}
+            () = sleep_until(next_step.unwrap_or_else(Instant::now)), if next_step.is_some() => {}
             () = sleep(if settled { Duration::ZERO } else { backoff.delay() }), if !settled => {}
         }
         sleep(GATHER).await;

@@ -4,6 +4,9 @@ mod caches;
 mod conditions;
 mod leader;
 mod pass;
+mod plan;
+mod recording;
+mod registrar;
 mod status;
 mod targets;
 

@@ -11,35 +11,26 @@ use kube::runtime::events::{Recorder, Reporter};
 use tokio::time::Instant;
 
 use super::caches::Caches;
-use super::conditions::{self, Registration};
-use super::status;
-use super::targets::{Resolved, resolve};
-use crate::client::ApiError;
+use super::plan::Plan;
+use super::registrar::Registrar;
+use super::{conditions, status};
 use crate::contracts::Stored;
 use crate::lint::Linter;
-use crate::metrics::Reconciler;
 use crate::objects::Kinds;
-use crate::registration::{self, CRD_NAME, Desired, Id, OWN_CONFIGURATION, Phase, Probe, Shape, configuration_name};
 use crate::resource::ContractStatus;
+use crate::timeouts::Waits;
 
-/// How long the webhooks may stay out of reach before the contracts say so. A new pod takes a while to be an endpoint.
-const PATIENCE: Duration = Duration::from_secs(15);
 /// The least time between two writes of a status in which only the report has changed.
 pub const REPORT_EVERY: Duration = Duration::from_secs(1);
 const CONCURRENT_WRITES: usize = 8;
-
-/// A contract with its targets; none if it does not compile.
-type Planned<'a> = (&'a Stored, Vec<Resolved<'a>>);
 
 /// What passes remember of one another.
 pub struct Passes<'a> {
     caches: &'a Caches,
     kinds: Kinds,
-    probe: Probe,
+    registrar: Registrar<'a>,
     linter: Linter,
     events: Recorder,
-    /// Since when the probe has failed and, once that is too long, why.
-    unreachable: Option<(Instant, Option<String>)>,
     next_report: Instant,
 }
 
@@ -51,127 +42,60 @@ impl<'a> Passes<'a> {
         Self {
             caches,
             kinds: Kinds::new(context.clone(), caches.scope.clone(), caches.signals.clone()),
-            probe: Probe::default(),
+            registrar: Registrar::new(caches),
             linter: Linter::default(),
             events: Recorder::new(context.client.clone(), reporter),
-            unreachable: None,
             next_report: Instant::now(),
         }
     }
 
     /// Returns false if something is left that no watch will announce.
     pub async fn run(&mut self) -> bool {
-        let Caches { context, discovery, registry, .. } = self.caches;
+        let context = &self.caches.context;
         let stored: Vec<Arc<Stored>> = context.contracts.borrow().iter().flat_map(BTreeMap::values).cloned().collect();
         // The garbage collector may be waiting for a terminating contract's configurations to go.
-        let contracts: Vec<Planned<'_>> = (stored.iter().filter(|stored| !stored.terminating))
-            .map(|stored| (&**stored, stored.compiled.iter().flat_map(|it| resolve(&it.contract, discovery)).collect()))
-            .collect();
-        self.watch(&contracts);
-
+        let stored: Vec<&Stored> = stored.iter().map(Arc::as_ref).filter(|stored| !stored.terminating).collect();
         let Some(bundle) = context.trust.bundle.borrow().clone() else { return true };
-        let shape = Shape { endpoint: &context.endpoint, bundle: &bundle };
-        let desired = self.desired(&contracts, shape);
-        let failures = registry.apply(context, &desired).await;
-        for ((_, name), error) in &failures {
-            self.note(error, &format!("cannot write the webhook configuration {name}"));
-        }
-        self.confirm(shape).await;
-        let linted = self.lint(&contracts).await;
+        let (plans, registered) = self.registrar.register(&stored, &bundle).await;
+        self.watch(&plans);
+        let linted = self.lint(&plans).await;
 
-        let statuses = contracts.iter().filter_map(|(stored, targets)| {
-            let draft = match &stored.compiled {
-                Ok(loaded) => {
-                    let mut draft = conditions::draft(
-                        loaded,
-                        targets,
-                        &self.kinds,
-                        self.registration(stored, &desired, &failures),
-                    )?;
-                    draft.conditions.push(self.linter.condition(loaded));
-                    draft
-                }
-                Err(faults) => conditions::invalid(faults),
-            };
-            Some((*stored, status::status_of(stored, draft))).filter(|(stored, status)| stored.status != *status)
+        let waits = Waits::of(plans.iter().flat_map(|plan| &plan.loaded).map(|loaded| &*loaded.contract));
+        let statuses = plans.iter().filter_map(|plan| {
+            let mut draft = conditions::draft(plan, &self.kinds, &waits)?;
+            draft.conditions.extend(plan.current().map(|loaded| self.linter.condition(loaded)));
+            Some((plan.stored, status::status_of(plan.stored, draft))).filter(|(stored, new)| stored.status != *new)
         });
         let reported = self.report(statuses.collect()).await;
-        reported && linted && failures.is_empty() && self.unreachable.is_none()
+        reported && linted && registered
     }
 
-    fn watch(&mut self, contracts: &[Planned<'_>]) {
+    /// When a rollout or a mend can go on, if one only waits for time to pass.
+    pub fn next_step(&self) -> Option<Instant> {
+        self.registrar.next_step()
+    }
+
+    fn watch(&mut self, plans: &[Plan<'_>]) {
         let mut wanted: HashMap<_, Vec<_>> = HashMap::new();
-        for (stored, targets) in contracts {
-            for served in targets.iter().filter_map(|kind| kind.served.first()) {
-                wanted.entry(served.clone()).or_default().extend(stored.compiled.iter().cloned());
+        for plan in plans {
+            for served in plan.targets.iter().filter_map(|kind| kind.served.first()) {
+                wanted.entry(served.clone()).or_default().extend(plan.loaded.clone());
             }
         }
         self.kinds.watch(wanted);
     }
 
-    fn desired(&self, contracts: &[Planned<'_>], shape: Shape<'_>) -> Desired {
-        let existing = self.caches.registry.snapshot();
-        let others = existing.keys().filter(|(_, name)| name != OWN_CONFIGURATION);
-        let mut desired: Desired = others.map(|id| (id.clone(), None)).collect();
-        for (stored, targets) in contracts {
-            let Ok(loaded) = &stored.compiled else { continue };
-            let registered = registration::registered(&existing, &stored.name);
-            let resources = targets.iter().flat_map(|kind| kind.to_register(&self.kinds, &registered)).collect();
-            desired.extend(ids(stored).map(|id| {
-                let configuration = shape.of_contract(id.0, stored, &loaded.contract, &resources);
-                (id, configuration)
-            }));
-        }
-        desired
-    }
-
-    async fn confirm(&mut self, shape: Shape<'_>) {
-        let Caches { context, discovery, registry, .. } = self.caches;
-        // Without the CRD there is no contract, and nothing to own the operator's configurations.
-        let Some(crd) = discovery.definition(CRD_NAME) else { return };
-        let Err(why) = self.probe.confirm(context, registry, shape, &crd.uid).await else {
-            self.unreachable = None;
-            return;
-        };
-        let (since, reported) = self.unreachable.get_or_insert((Instant::now(), None));
-        if since.elapsed() < PATIENCE {
-            return tracing::debug!("the webhooks are not in force yet: {why}");
-        }
-        let check = match context.endpoint.url {
-            Some(_) => "that --webhook-url leads to --listen",
-            None => "the Service lockstep-webhook, and that --listen is the pod's address",
-        };
-        let message = format!("A dry run did not reach the webhooks: {why}. Check {check}.");
-        context.metrics.failed(Reconciler::Contracts);
-        tracing::warn!("{message}");
-        // The first is kept, because the details of an error can differ each time.
-        reported.get_or_insert(message);
-    }
-
     /// Returns whether all findings are current.
-    async fn lint(&mut self, contracts: &[Planned<'_>]) -> bool {
-        let compiled: Vec<_> = contracts
+    async fn lint(&mut self, plans: &[Plan<'_>]) -> bool {
+        let compiled: Vec<_> = plans
             .iter()
-            .filter_map(|(stored, targets)| {
-                let watched = targets.iter().filter_map(|kind| kind.served.first());
-                Some((stored.compiled.as_ref().ok()?, watched.collect()))
+            .filter_map(|plan| {
+                let watched = plan.targets.iter().filter_map(|kind| kind.served.first());
+                Some((plan.loaded.as_ref()?, watched.collect()))
             })
             .collect();
         let updated = self.linter.update(&self.caches.context.client, &self.caches.discovery, &compiled).await;
-        updated.inspect_err(|error| self.note(error, "cannot fetch a target's CRD")).is_ok()
-    }
-
-    fn registration(&self, stored: &Stored, desired: &Desired, failures: &BTreeMap<Id, ApiError>) -> Registration {
-        let refused = |error: &&ApiError| matches!(error.code(), Some(400 | 403 | 413 | 422));
-        if let Some(error) = ids(stored).iter().filter_map(|id| failures.get(id)).find(refused) {
-            Registration::Failed(format!("The API server refused the webhook configuration: {error}"))
-        } else if let Some((_, Some(why))) = &self.unreachable {
-            Registration::Unreachable(why.clone())
-        } else if ids(stored).iter().all(|id| !failures.contains_key(id) && self.probe.has_proven(id, desired)) {
-            Registration::InForce
-        } else {
-            Registration::Pending
-        }
+        updated.inspect_err(|error| self.caches.note(error, "cannot fetch a target's CRD")).is_ok()
     }
 
     /// Returns whether all were written.
@@ -185,20 +109,11 @@ impl<'a> Passes<'a> {
         let this = &*self;
         let writes = changed.iter().map(|(stored, status)| async move {
             let written = status::write(&this.caches.context, &this.events, stored, status).await;
-            written.inspect_err(|error| this.note(error, &format!("cannot write the status of {}", stored.name))).ok()
+            written
+                .inspect_err(|error| this.caches.note(error, &format!("cannot write the status of {}", stored.name)))
+                .ok()
         });
         let writes = stream::iter(writes).buffer_unordered(CONCURRENT_WRITES);
         writes.filter_map(std::future::ready).count().await == wanted
     }
-
-    fn note(&self, error: &ApiError, what: &str) {
-        if !error.is_stale() {
-            self.caches.context.metrics.failed(Reconciler::Contracts);
-            tracing::warn!("{what}: {error}");
-        }
-    }
-}
-
-fn ids(stored: &Stored) -> [Id; 2] {
-    Phase::BOTH.map(|phase| (phase, configuration_name(&stored.name)))
 }

@@ -32,9 +32,10 @@ pub fn status_of(stored: &Stored, draft: StatusDraft) -> ContractStatus {
             last_transition_time: unchanged.map_or_else(|| Time(Timestamp::now()), |c| c.last_transition_time.clone()),
         }
     };
-    let StatusDraft { conditions, report } = draft;
+    let StatusDraft { conditions, enforced_generation, report } = draft;
     ContractStatus {
         observed_generation: Some(stored.generation),
+        enforced_generation,
         conditions: conditions.into_iter().map(condition).collect(),
         target_kinds: stored.target_kinds.clone(),
         objects: report.as_ref().map(|report| report.objects),
@@ -50,7 +51,8 @@ pub async fn write(
     stored: &Stored,
     status: &ContractStatus,
 ) -> Result<(), ApiError> {
-    let metadata = json!({"name": stored.name, "resourceVersion": stored.version});
+    let mut metadata = json!(stored.metadata);
+    (metadata["name"], metadata["resourceVersion"]) = (json!(stored.name), json!(stored.version));
     let body = json!({"apiVersion": API_VERSION, "kind": KIND, "metadata": metadata, "status": status});
     let params = PostParams { dry_run: false, field_manager: Some("lockstep".to_owned()) };
     call(contracts::api(&context.client).replace_subresource("status", &stored.name, &params, &body)).await?;

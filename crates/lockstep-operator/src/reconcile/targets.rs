@@ -5,62 +5,99 @@ use std::collections::BTreeSet;
 use lockstep_core::Contract;
 use lockstep_core::spec::Target;
 
-use crate::discovery::{Discovery, Served};
+use crate::discovery::{Discovery, Elsewhere, Served};
 use crate::objects::{Access, Kinds};
-use crate::registration::Resource;
+use crate::registration::{Resource, Resources};
 
 /// One kind that a contract targets, in however many versions it names.
-pub struct Resolved<'a> {
+pub struct Resolved {
     /// The first version named.
-    pub target: &'a Target,
-    /// The versions that are served. The first is the one that is watched.
+    pub target: Target,
+    /// The named versions that are served. The first is the one that is watched.
     pub served: Vec<Served>,
+    /// What its webhooks are to match. That takes no permission, and no watch.
+    pub rules: Resources,
+    /// The versions through which it is still guarded, if it once was and no named version is served any more.
+    pub stand_ins: Vec<Served>,
     /// What discovery said, which stands if no version is served.
     undiscovered: Access,
 }
 
-pub fn resolve<'a>(contract: &'a Contract, discovery: &Discovery) -> Vec<Resolved<'a>> {
-    let mut kinds: Vec<Resolved<'a>> = Vec::new();
+/// `registered` is what the contract's webhooks match now.
+pub fn resolve(contract: &Contract, discovery: &Discovery, registered: &Resources) -> Vec<Resolved> {
+    let mut kinds: Vec<Vec<&Target>> = Vec::new();
     for target in &contract.spec().targets {
-        let same = |kind: &Resolved<'_>| kind.target.kind == target.kind && kind.target.group() == target.group();
-        let index = kinds.iter().position(same).unwrap_or_else(|| {
-            kinds.push(Resolved { target, served: Vec::new(), undiscovered: Access::NotFound });
-            kinds.len() - 1
-        });
-        match discovery.find(target) {
-            Some(Ok(served)) => kinds[index].served.extend(served),
-            Some(Err(why)) => kinds[index].undiscovered = Access::Unavailable(why),
-            None => kinds[index].undiscovered = Access::Unknown,
+        match kinds.iter_mut().find(|named| named[0].kind == target.kind && named[0].group() == target.group()) {
+            Some(named) => named.push(target),
+            None => kinds.push(vec![target]),
         }
     }
-    kinds
+    kinds.iter().map(|named| Resolved::new(named, discovery, registered)).collect()
 }
 
-impl Resolved<'_> {
-    pub fn access(&self, kinds: &Kinds) -> Access {
-        match self.served.first().and_then(|served| kinds.get(served)) {
-            Some(kind) if kind.access() == Access::Granted && self.undiscovered == Access::Unknown => Access::Unknown,
-            Some(kind) => kind.access(),
-            None => self.undiscovered.clone(),
+fn rule(served: &Served, version: &str) -> (Resource, BTreeSet<String>) {
+    (Resource::new(&served.resource.group, version, &served.resource.plural), served.subresources.clone())
+}
+
+fn rules(served: &[Served]) -> Resources {
+    served.iter().map(|served| rule(served, &served.resource.version)).collect()
+}
+
+impl Resolved {
+    fn new(named: &[&Target], discovery: &Discovery, registered: &Resources) -> Self {
+        let mut kind = Self {
+            target: named[0].clone(),
+            served: Vec::new(),
+            rules: Resources::new(),
+            stand_ins: Vec::new(),
+            undiscovered: Access::NotFound,
+        };
+        for target in named {
+            match discovery.find(target) {
+                Some(Ok(served)) => kind.served.extend(served),
+                Some(Err(why)) if kind.undiscovered != Access::Unknown => kind.undiscovered = Access::Unavailable(why),
+                Some(Err(_)) | None => kind.undiscovered = Access::Unknown,
+            }
+        }
+
+        // Only a clear "no" withdraws a rule: a new leader, or an API server in trouble, must not leave a kind unguarded.
+        let Target { kind: name, .. } = named[0];
+        let mut present = registered.clone();
+        present.retain(|Resource { group, plural, .. }, _| {
+            group == named[0].group() && discovery.kind_of(group, plural).is_none_or(|holds| holds == *name)
+        });
+        kind.rules = match &kind.undiscovered {
+            Access::Unknown => present,
+            _ if !kind.served.is_empty() => rules(&kind.served),
+            Access::Unavailable(_) => present,
+            _ => kind.outlive_its_versions(named, discovery, present),
+        };
+        kind
+    }
+
+    /// The rules for a kind of which no named version is served. If it was guarded it stays so while it exists.
+    fn outlive_its_versions(&mut self, named: &[&Target], discovery: &Discovery, mut present: Resources) -> Resources {
+        let was_guarded = |served: &Served| present.keys().any(|rule| rule.plural == served.resource.plural);
+        let found = named.iter().filter_map(|target| Some((target.version(), discovery.elsewhere(target)?)));
+        let found = found.filter(|(_, elsewhere)| elsewhere.served.iter().any(was_guarded));
+        let Some((version, Elsewhere { served, is_converted })) = found.min_by_key(|(_, found)| !found.is_converted)
+        else {
+            present.retain(|rule, _| discovery.definition(&format!("{}.{}", rule.plural, rule.group)).is_some());
+            return present;
+        };
+        self.stand_ins = served;
+        if is_converted {
+            // The API server converts each write to this version, which is the one that the paths were written for.
+            self.stand_ins.iter().map(|served| rule(served, version)).collect()
+        } else {
+            rules(&self.stand_ins)
         }
     }
 
-    /// The rules for this kind, given those that the contract has now. Only a clear "no" withdraws one: a new leader, or
-    /// an API server in trouble, must not leave a kind unguarded.
-    pub fn to_register(&self, kinds: &Kinds, registered: &BTreeSet<Resource>) -> Vec<Resource> {
-        match self.access(kinds) {
-            Access::Granted => {
-                let resources = self.served.iter().map(|served| &served.resource);
-                resources.map(|api| Resource::new(&api.group, &api.version, &api.plural)).collect()
-            }
-            Access::Unknown | Access::Unavailable(_) => {
-                let plural = self.served.first().map(|served| &served.resource.plural);
-                let could_be = |rule: &&Resource| {
-                    rule.group == self.target.group() && plural.is_none_or(|plural| *plural == rule.plural)
-                };
-                registered.iter().filter(could_be).cloned().collect()
-            }
-            Access::NotFound | Access::Forbidden => Vec::new(),
+    pub fn access(&self, kinds: &Kinds) -> Access {
+        match self.served.first().and_then(|served| kinds.get(served)) {
+            Some(kind) if self.undiscovered != Access::Unknown => kind.access(),
+            _ => self.undiscovered.clone(),
         }
     }
 }

@@ -7,12 +7,16 @@ use k8s_openapi::api::admissionregistration::v1::{
     MutatingWebhook, MutatingWebhookConfiguration, ValidatingWebhookConfiguration,
 };
 use kube::api::{ApiResource, ObjectMeta};
+use lockstep_core::hosting::Route;
 use serde::Deserialize;
 
 use crate::client::MANAGED_BY;
 
 /// The name of the two configurations that belong to no contract.
 pub const OWN_CONFIGURATION: &str = "lockstep";
+
+/// Holds the spec of each generation that the configuration's webhooks name.
+pub const KEPT_ANNOTATION: &str = "lockstep.dev/generations";
 
 pub fn configuration_name(contract: &str) -> String {
     format!("{OWN_CONFIGURATION}-{contract}")
@@ -56,6 +60,9 @@ impl Resource {
     }
 }
 
+/// Resources, each with the names of its subresources.
+pub type Resources = BTreeMap<Resource, BTreeSet<String>>;
+
 /// A configuration of either phase: a validating webhook is a mutating one without a `reinvocationPolicy`.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Configuration {
@@ -77,7 +84,33 @@ impl Configuration {
     fn satisfies(&self, desired: &Self) -> bool {
         self.webhooks == desired.webhooks
             && self.metadata.owner_references == desired.metadata.owner_references
+            && self.kept() == desired.kept()
             && desired.metadata.labels.iter().flatten().all(|(key, value)| self.has_label(key, value))
+    }
+
+    pub fn kept(&self) -> Option<&String> {
+        self.metadata.annotations.as_ref()?.get(KEPT_ANNOTATION)
+    }
+
+    /// What its webhooks call. All of one contract's have the same path.
+    pub fn route(&self) -> Option<Route<'_>> {
+        self.webhooks.iter().map(|hook| &hook.client_config).find_map(|config| {
+            let after_host = || {
+                let rest = config.url.as_ref()?.strip_prefix("https://")?;
+                Some(&rest[rest.find('/')?..])
+            };
+            Route::parse(config.service.as_ref().and_then(|service| service.path.as_deref()).or_else(after_host)?)
+        })
+    }
+
+    /// The generations that its webhooks name of the contract with this uid, the earlier first.
+    pub fn generations(&self, uid: &str) -> Vec<i64> {
+        let Some(route) = self.route() else { return Vec::new() };
+        let Some(revision) = route.revision().filter(|revision| revision.uid == uid) else { return Vec::new() };
+        match route {
+            Route::ValidateEither(_, earlier) => vec![earlier, revision.generation],
+            _ => vec![revision.generation],
+        }
     }
 
     pub fn trusts_only(&self, bundle: &str) -> bool {
@@ -86,12 +119,17 @@ impl Configuration {
             .all(|hook| hook.client_config.ca_bundle.as_ref().is_some_and(|ca| ca.0 == bundle.as_bytes()))
     }
 
-    fn resources(&self) -> impl Iterator<Item = Resource> {
-        self.webhooks.iter().flat_map(|hook| hook.rules.iter().flatten()).filter_map(|rule| {
-            let [group, version, plural] =
-                [&rule.api_groups, &rule.api_versions, &rule.resources].map(|names| names.as_ref()?.first());
-            Some(Resource::new(group?, version?, plural?))
-        })
+    /// Adds what its rules match.
+    pub fn add_resources_to(&self, resources: &mut Resources) {
+        for rule in self.webhooks.iter().flat_map(|hook| hook.rules.iter().flatten()) {
+            let [group, version] = [&rule.api_groups, &rule.api_versions].map(|names| names.as_ref()?.first());
+            let (Some(group), Some(version)) = (group, version) else { continue };
+            for name in rule.resources.iter().flatten() {
+                let (plural, subresource) = name.split_once('/').map_or((name.as_str(), None), |(a, b)| (a, Some(b)));
+                let subresources = resources.entry(Resource::new(group, version, plural)).or_default();
+                subresources.extend(subresource.map(str::to_owned));
+            }
+        }
     }
 }
 
@@ -102,10 +140,21 @@ pub type Snapshot = BTreeMap<Id, Arc<Configuration>>;
 /// What configurations should be; `None` for absent.
 pub type Desired = BTreeMap<Id, Option<Configuration>>;
 
+/// A contract's two configurations, the mutating one first.
+pub fn ids(contract: &str) -> [Id; 2] {
+    Phase::BOTH.map(|phase| (phase, configuration_name(contract)))
+}
+
+/// Those of them that a snapshot has, and that are the operator's.
+pub fn pair<'a>(stored: &'a Snapshot, contract: &str) -> [Option<&'a Configuration>; 2] {
+    ids(contract).map(|id| stored.get(&id).map(Arc::as_ref).filter(|configuration| configuration.is_managed()))
+}
+
 /// The resources that a contract's stored configurations list.
-pub fn registered(stored: &Snapshot, contract: &str) -> BTreeSet<Resource> {
-    let both = Phase::BOTH.map(|phase| stored.get(&(phase, configuration_name(contract))));
-    both.into_iter().flatten().flat_map(|configuration| configuration.resources()).collect()
+pub fn registered(stored: &Snapshot, contract: &str) -> Resources {
+    let mut resources = Resources::new();
+    pair(stored, contract).into_iter().flatten().for_each(|stored| stored.add_resources_to(&mut resources));
+    resources
 }
 
 /// Whether nothing needs to be written. A configuration that is not the operator's is never deleted.

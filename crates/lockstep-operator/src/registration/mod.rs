@@ -1,11 +1,21 @@
 //! The webhook configurations: what they should say, keeping them so, and showing that they are in force.
 
 mod configuration;
+mod kept;
+mod mending;
 mod probe;
+mod providers;
 mod registry;
+mod rollout;
+mod selectors;
 mod shape;
 
-pub use configuration::{Desired, Id, OWN_CONFIGURATION, Phase, Resource, configuration_name, registered};
+pub use configuration::{
+    Configuration, Desired, Id, OWN_CONFIGURATION, Phase, Resource, Resources, Snapshot, agrees, ids, pair, registered,
+};
+pub use kept::{fetch_kept, kept_spec};
 pub use probe::Probe;
+pub use providers::provider_terms;
 pub use registry::Registry;
+pub use rollout::{Rollout, Step};
 pub use shape::{CRD_NAME, Shape};

@@ -11,7 +11,7 @@ use kube::Api;
 use kube::api::{ObjectMeta, PostParams};
 use tokio::time::{Instant, sleep};
 
-use super::configuration::{Desired, Id, OWN_CONFIGURATION, Phase, Snapshot, agrees};
+use super::configuration::{Desired, OWN_CONFIGURATION, Phase, Snapshot};
 use super::registry::Registry;
 use super::shape::{PROBE_LABEL, Shape};
 use crate::client::{ApiError, call};
@@ -25,7 +25,7 @@ const TRY_EVERY: Duration = Duration::from_millis(50);
 pub struct Probe {
     token: String,
     /// The configurations that were last shown to be in force.
-    proven: Snapshot,
+    proven: Option<Snapshot>,
 }
 
 impl Probe {
@@ -42,13 +42,15 @@ impl Probe {
         let token = token(&stored, shape.bundle);
         let own =
             Phase::BOTH.map(|phase| ((phase, OWN_CONFIGURATION.to_owned()), Some(shape.own(phase, &token, crd_uid))));
-        if let Some(error) = registry.apply(context, &Desired::from(own)).await.values().next() {
+        if let Some(error) = registry.apply(context, &mut Desired::from(own)).await.values().next() {
             return Err(format!("cannot write the webhook configuration {OWN_CONFIGURATION}: {error}"));
         }
         if token == self.token {
             return Ok(());
         }
 
+        // If the configurations return to what they were, that must be shown anew.
+        self.token.clear();
         let deadline = Instant::now() + TRY_FOR;
         for phase in Phase::BOTH {
             while let Err(why) = dry_run(context, phase, &token).await {
@@ -60,13 +62,13 @@ impl Probe {
         }
         let all_trust = stored.values().all(|configuration| configuration.trusts_only(shape.bundle));
         context.trust.set_in_force(all_trust.then_some(shape.bundle));
-        *self = Self { token, proven: stored };
+        *self = Self { token, proven: Some(stored) };
         Ok(())
     }
 
-    /// Whether this configuration has been shown to be in force as `desired` has it.
-    pub fn has_proven(&self, id: &Id, desired: &Desired) -> bool {
-        !self.token.is_empty() && agrees(self.proven.get(id), desired.get(id).and_then(Option::as_ref))
+    /// The contracts' configurations as they were last shown to be in force; `None` before the first time.
+    pub fn proven(&self) -> Option<&Snapshot> {
+        self.proven.as_ref()
     }
 }
 

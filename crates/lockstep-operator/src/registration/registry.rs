@@ -2,15 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
 use kube::Api;
 use kube::api::{DeleteParams, DynamicObject, ObjectMeta, PostParams, Preconditions};
 use serde_json::json;
+use tokio::time::Instant;
 
-use super::configuration::{Configuration, Desired, Id, OWN_CONFIGURATION, Phase, Snapshot, agrees};
+use super::configuration::{Configuration, Desired, Id, KEPT_ANNOTATION, OWN_CONFIGURATION, Phase, Snapshot, agrees};
+use super::mending::Mending;
+use super::providers;
 use crate::client::mirror::{self, Mirror};
 use crate::client::{ApiError, Raw, call};
 use crate::context::Context;
@@ -24,6 +27,7 @@ const CATCH_UP: Duration = Duration::from_secs(2);
 pub struct Registry {
     pub mutating: Mirror<Arc<Configuration>>,
     pub validating: Mirror<Arc<Configuration>>,
+    mending: Mutex<Mending>,
 }
 
 impl Registry {
@@ -32,6 +36,10 @@ impl Registry {
             Phase::Mutating => &self.mutating,
             Phase::Validating => &self.validating,
         }
+    }
+
+    pub fn mending(&self) -> MutexGuard<'_, Mending> {
+        self.mending.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub async fn maintain(&self, context: &Context) -> Infallible {
@@ -61,16 +69,36 @@ impl Registry {
         all
     }
 
-    /// Makes the writes that `desired` needs, and returns the errors of those that failed.
-    pub async fn apply(&self, context: &Context, desired: &Desired) -> BTreeMap<Id, ApiError> {
-        let stored = &self.snapshot();
-        let changes = desired.iter().filter(|(id, desired)| !agrees(stored.get(id), desired.as_ref()));
+    /// The API server's error, if it would not store this configuration.
+    pub async fn rehearse(&self, context: &Context, id: &Id, desired: &Configuration) -> Option<ApiError> {
+        let stored = self.snapshot().remove(id);
+        put(context, id, stored.as_deref(), desired.clone(), true).await.err()
+    }
+
+    /// Adds a provider's terms to `desired`, makes the writes that it needs, and returns the errors of those that failed.
+    /// A write that would undo somebody's edit yet again is put off.
+    pub async fn apply(&self, context: &Context, desired: &mut Desired) -> BTreeMap<Id, ApiError> {
+        let (stored, now) = (&self.snapshot(), Instant::now());
+        for (id, desired) in desired.iter_mut() {
+            if let (Some(stored), Some(desired)) = (stored.get(id), desired) {
+                providers::carry_over(stored, desired);
+            }
+        }
+        self.mending().forget_calm(now);
+        let changes = desired.iter().filter(|(id, desired)| {
+            !agrees(stored.get(id), desired.as_ref()) && self.mending().may_write(id, desired.as_ref(), now)
+        });
         let writes = changes.map(|(id, desired)| async move {
             let (phase, name) = id;
             let before = stored.get(id);
-            if let Err(error) = write(context, id, before.map(Arc::as_ref), desired.clone()).await {
+            let written = match desired {
+                Some(desired) => put(context, id, before.map(Arc::as_ref), desired.clone(), false).await,
+                None => delete(context, id, before.map(Arc::as_ref)).await,
+            };
+            if let Err(error) = written {
                 return Some((id.clone(), error));
             }
+            self.mending().written(id, desired.as_ref(), Instant::now());
             let action = if desired.is_some() { "written" } else { "deleted" };
             tracing::debug!(name, "{} webhook configuration {action}", phase.as_str());
             let mut view = self.mirror(*phase).subscribe();
@@ -82,28 +110,34 @@ impl Registry {
     }
 }
 
+fn api(context: &Context, phase: Phase) -> Api<DynamicObject> {
+    Api::all_with(context.client.clone(), &phase.resource())
+}
+
+async fn delete(context: &Context, (phase, name): &Id, stored: Option<&Configuration>) -> Result<(), ApiError> {
+    let resource_version = stored.and_then(|stored| stored.metadata.resource_version.clone());
+    let params = DeleteParams::default().preconditions(Preconditions { resource_version, uid: None });
+    call(api(context, *phase).delete(name, &params)).await.map(drop)
+}
+
 /// Every write names the version that it replaces, so a deposed leader cannot undo its successor's work.
-async fn write(
+async fn put(
     context: &Context,
     (phase, name): &Id,
     stored: Option<&Configuration>,
-    desired: Option<Configuration>,
+    Configuration { metadata, webhooks }: Configuration,
+    dry_run: bool,
 ) -> Result<(), ApiError> {
-    let resource = phase.resource();
-    let api = Api::<DynamicObject>::all_with(context.client.clone(), &resource);
-    let Some(Configuration { metadata, webhooks }) = desired else {
-        let resource_version = stored.and_then(|stored| stored.metadata.resource_version.clone());
-        let params = DeleteParams::default().preconditions(Preconditions { resource_version, uid: None });
-        return call(api.delete(name, &params)).await.map(drop);
-    };
-
-    let mut object = DynamicObject::new(name, &resource).data(json!({"webhooks": webhooks}));
-    if let Some(stored) = stored {
-        object.metadata = ObjectMeta { owner_references: metadata.owner_references, ..stored.metadata.clone() };
-        object.metadata.labels.get_or_insert_default().extend(metadata.labels.into_iter().flatten());
-        call(api.replace(name, &PostParams::default(), &object)).await.map(drop)
-    } else {
+    let (api, params) = (api(context, *phase), PostParams { dry_run, field_manager: None });
+    let mut object = DynamicObject::new(name, &phase.resource()).data(json!({"webhooks": webhooks}));
+    let Some(stored) = stored else {
         object.metadata = metadata;
-        call(api.create(&PostParams::default(), &object)).await.map(drop)
-    }
+        return call(api.create(&params, &object)).await.map(drop);
+    };
+    object.metadata = ObjectMeta { owner_references: metadata.owner_references, ..stored.metadata.clone() };
+    object.metadata.labels.get_or_insert_default().extend(metadata.labels.into_iter().flatten());
+    let annotations = object.metadata.annotations.get_or_insert_default();
+    annotations.remove(KEPT_ANNOTATION);
+    annotations.extend(metadata.annotations.into_iter().flatten());
+    call(api.replace(name, &params, &object)).await.map(drop)
 }

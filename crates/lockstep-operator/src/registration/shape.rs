@@ -1,23 +1,26 @@
 //! What the webhook configurations should say. Every default is spelled out, so that a stored one compares equal.
 
-use std::collections::BTreeSet;
-
 use k8s_openapi::api::admissionregistration::v1::{MatchCondition, MutatingWebhook, RuleWithOperations};
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelectorRequirement, OwnerReference};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, OwnerReference};
+use kube::api::ObjectMeta;
+use lockstep_core::Operation;
 use lockstep_core::hosting::Route;
-use lockstep_core::spec::{self, Enforcement, SelectorOperator, WhileTerminating};
-use lockstep_core::{Contract, Operation};
+use lockstep_core::spec::WhileTerminating;
 
-use super::configuration::{Configuration, OWN_CONFIGURATION, Phase, Resource, configuration_name};
+use super::configuration::{
+    Configuration, KEPT_ANNOTATION, OWN_CONFIGURATION, Phase, Resource, Resources, configuration_name,
+};
+use super::kept;
+use super::selectors::{self, NAMESPACE_LABEL, Scope, requirement, strings};
 use crate::client::managed;
-use crate::contracts::Stored;
+use crate::contracts::{Loaded, Stored};
 use crate::endpoint::Endpoint;
+use crate::timeouts::Patience;
 
 const CONTRACT_LABEL: &str = "lockstep.dev/contract";
 /// On the dry runs that ask whether a phase's configurations are in force; its value is the phase.
 pub const PROBE_LABEL: &str = "lockstep.dev/probe";
 pub const CRD_NAME: &str = "fieldcontracts.lockstep.dev";
-const NAMESPACE_LABEL: &str = "kubernetes.io/metadata.name";
 
 const LIVE: &str = "oldObject == null || !has(oldObject.metadata.deletionTimestamp)";
 const LEAVING: &str = "request.operation == 'DELETE' || has(oldObject.metadata.deletionTimestamp)";
@@ -37,21 +40,20 @@ impl Shape<'_> {
         self,
         phase: Phase,
         stored: &Stored,
-        contract: &Contract,
-        resources: &BTreeSet<Resource>,
+        loaded: &Loaded,
+        resources: &Resources,
     ) -> Option<Configuration> {
-        let (operations, route) = match phase {
-            Phase::Mutating => (contract.mutated_operations(), Route::Mutate(stored.revision())),
-            Phase::Validating => (contract.validated_operations(), Route::Validate(stored.revision())),
+        let (contract, revision) = (&loaded.contract, stored.revision(loaded.generation));
+        let (operations, route, when_leaving) = match phase {
+            Phase::Mutating => (contract.mutated_operations(), Route::Mutate(revision), Patience::LEAVING_DEFAULTER),
+            Phase::Validating => {
+                (contract.validated_operations(), Route::Validate(revision), Patience::of_leaving_validator(contract))
+            }
         };
         let spec = contract.spec();
-        let mut namespaces = selector(spec.namespace_selector.as_ref());
-        let unguarded = requirement(NAMESPACE_LABEL, "NotIn", &self.endpoint.unguarded_namespaces());
-        namespaces.match_expressions.get_or_insert_default().push(unguarded);
-
-        let entry = |infix: &str, policy, wanted: &[Operation], side: MatchCondition| {
+        let entry = |scope: &Scope<'_>, infix: &str, patience, wanted: &[Operation], side: MatchCondition| {
             let operations: Vec<_> = operations.iter().filter(|operation| wanted.contains(operation)).collect();
-            if operations.is_empty() || resources.is_empty() {
+            if operations.is_empty() || scope.resources.is_empty() {
                 return None;
             }
             let changed = operations.contains(&&Operation::Update).then(|| contract.change_condition());
@@ -61,30 +63,58 @@ impl Shape<'_> {
                 .collect();
             let operations: Vec<_> = operations.iter().map(|operation| operation.as_str()).collect();
             Some(MutatingWebhook {
-                rules: Some(resources.iter().map(|resource| rule(resource, &operations)).collect()),
-                namespace_selector: Some(namespaces.clone()),
-                object_selector: Some(selector(spec.object_selector.as_ref())),
+                rules: Some(scope.resources.iter().map(|resource| rule(resource, &operations)).collect()),
+                namespace_selector: Some(scope.namespaces.clone()),
+                object_selector: Some(scope.objects.clone()),
                 match_conditions: Some(conditions),
                 reinvocation_policy: (phase == Phase::Mutating).then(|| "IfNeeded".to_owned()),
-                ..self.webhook(&format!("{}.{infix}", stored.name), route, policy)
+                ..self.webhook(&format!("{}.{}{infix}", stored.name, scope.prefix), route, patience)
             })
         };
 
         // An outage refuses live writes, but never keeps an object from leaving.
-        let policy = if spec.enforcement == Enforcement::Deny { "Fail" } else { "Ignore" };
-        let live = entry("live", policy, &[Operation::Create, Operation::Update], condition("live", LIVE));
+        let while_live = &[Operation::Create, Operation::Update];
         let while_leaving: &[_] = match spec.while_terminating {
             WhileTerminating::Enforce => &[Operation::Update, Operation::Delete],
             WhileTerminating::Skip => &[Operation::Delete],
         };
-        let leaving = entry("leaving", "Ignore", while_leaving, condition("leaving", LEAVING));
-        let webhooks: Vec<_> = live.into_iter().chain(leaving).collect();
+        let mut webhooks = Vec::new();
+        for scope in &selectors::scopes(spec, resources, self.endpoint) {
+            webhooks.extend(entry(scope, "live", Patience::of_live(contract), while_live, condition("live", LIVE)));
+            webhooks.extend(entry(scope, "leaving", when_leaving, while_leaving, condition("leaving", LEAVING)));
+        }
+        (!webhooks.is_empty())
+            .then(|| Configuration { metadata: metadata(stored, kept::encode(&stored.uid, [loaded])), webhooks })
+    }
 
-        let mut metadata = managed(&configuration_name(&stored.name));
-        metadata.labels.get_or_insert_default().insert(CONTRACT_LABEL.to_owned(), stored.name.clone());
-        metadata.owner_references =
-            Some(vec![owner(lockstep_core::API_VERSION, lockstep_core::KIND, &stored.name, &stored.uid)]);
-        (!webhooks.is_empty()).then_some(Configuration { metadata, webhooks })
+    /// A stored configuration as it is, but for where the replicas are and which CA they have. `None` if it is not this
+    /// contract's.
+    pub fn held(self, stored: &Stored, configuration: &Configuration) -> Option<Configuration> {
+        let route = configuration.route().filter(|_| !configuration.generations(&stored.uid).is_empty())?;
+        let webhooks = self.rerouted(configuration, route);
+        Some(Configuration { metadata: metadata(stored, configuration.kept().cloned()), webhooks })
+    }
+
+    /// A stored validator, made to admit whatever `next` does too. The replicas judge by both generations, but know
+    /// nothing of namespaces, so it is called only in those that both select.
+    pub fn overlapped(self, stored: &Stored, validator: &Configuration, next: &Loaded) -> Option<Configuration> {
+        let earlier = *validator.generations(&stored.uid).first()?;
+        if earlier == next.generation {
+            return self.held(stored, validator);
+        }
+        let mut webhooks = self.rerouted(validator, Route::overlapping(stored.revision(next.generation), earlier));
+        for hook in &mut webhooks {
+            selectors::narrow(hook, next.contract.spec());
+        }
+        let kept = kept::encode(&stored.uid, stored.loaded(earlier).as_deref().into_iter().chain([next]));
+        Some(Configuration { metadata: metadata(stored, kept), webhooks })
+    }
+
+    fn rerouted(self, configuration: &Configuration, route: Route<'_>) -> Vec<MutatingWebhook> {
+        let client_config = self.endpoint.client_config(route, self.bundle);
+        let rerouted =
+            |hook: &MutatingWebhook| MutatingWebhook { client_config: client_config.clone(), ..hook.clone() };
+        configuration.webhooks.iter().map(rerouted).collect()
     }
 
     /// The operator's own configuration: the probe and, when validating, the check of contracts. It goes with the CRD.
@@ -99,15 +129,14 @@ impl Shape<'_> {
             namespace_selector: Some(only(NAMESPACE_LABEL, &self.endpoint.namespace)),
             object_selector: Some(only(PROBE_LABEL, phase.as_str())),
             reinvocation_policy: (phase == Phase::Mutating).then(|| "Never".to_owned()),
-            timeout_seconds: Some(3),
-            ..self.webhook("probe", Route::Probe(token), "Fail")
+            ..self.webhook("probe", Route::Probe(token), Patience::PROBE)
         }];
         if phase == Phase::Validating {
             let contracts = Resource::new("lockstep.dev", "v1alpha1", "fieldcontracts");
             webhooks.push(MutatingWebhook {
                 rules: Some(vec![rule(&contracts, &["CREATE", "UPDATE"])]),
                 match_conditions: Some(vec![condition("changed", SPEC_CHANGED)]),
-                ..self.webhook("check-contract", Route::CheckContract, "Ignore")
+                ..self.webhook("check-contract", Route::CheckContract, Patience::CONTRACT_CHECK)
             });
         }
         let mut metadata = managed(OWN_CONFIGURATION);
@@ -116,20 +145,29 @@ impl Shape<'_> {
         Configuration { metadata, webhooks }
     }
 
-    fn webhook(self, name: &str, route: Route<'_>, failure_policy: &str) -> MutatingWebhook {
+    fn webhook(self, name: &str, route: Route<'_>, patience: Patience) -> MutatingWebhook {
         MutatingWebhook {
             name: format!("{name}.lockstep.dev"),
             admission_review_versions: vec!["v1".to_owned()],
             client_config: self.endpoint.client_config(route, self.bundle),
-            failure_policy: Some(failure_policy.to_owned()),
+            failure_policy: Some(if patience.fails_open { "Ignore" } else { "Fail" }.to_owned()),
             match_policy: Some("Equivalent".to_owned()),
             namespace_selector: Some(LabelSelector::default()),
             object_selector: Some(LabelSelector::default()),
             side_effects: "None".to_owned(),
-            timeout_seconds: Some(10),
+            timeout_seconds: Some(patience.seconds.into()),
             ..<_>::default()
         }
     }
+}
+
+fn metadata(stored: &Stored, kept: Option<String>) -> ObjectMeta {
+    let mut metadata = managed(&configuration_name(&stored.name));
+    metadata.labels.get_or_insert_default().insert(CONTRACT_LABEL.to_owned(), stored.name.clone());
+    metadata.annotations = kept.map(|kept| [(KEPT_ANNOTATION.to_owned(), kept)].into());
+    metadata.owner_references =
+        Some(vec![owner(lockstep_core::API_VERSION, lockstep_core::KIND, &stored.name, &stored.uid)]);
+    metadata
 }
 
 fn rule(resource: &Resource, operations: &[&str]) -> RuleWithOperations {
@@ -149,30 +187,4 @@ fn condition(name: &str, expression: impl Into<String>) -> MatchCondition {
 fn owner(api_version: &str, kind: &str, name: &str, uid: &str) -> OwnerReference {
     let [api_version, kind, name, uid] = [api_version, kind, name, uid].map(str::to_owned);
     OwnerReference { api_version, kind, name, uid, controller: Some(true), block_owner_deletion: None }
-}
-
-fn selector(selector: Option<&spec::LabelSelector>) -> LabelSelector {
-    let spec::LabelSelector { match_labels, match_expressions } = selector.cloned().unwrap_or_default();
-    let expressions = match_expressions.iter().map(|term| {
-        let operator = match term.operator {
-            SelectorOperator::In => "In",
-            SelectorOperator::NotIn => "NotIn",
-            SelectorOperator::Exists => "Exists",
-            SelectorOperator::DoesNotExist => "DoesNotExist",
-        };
-        requirement(&term.key, operator, &term.values)
-    });
-    LabelSelector {
-        match_labels: (!match_labels.is_empty()).then_some(match_labels),
-        match_expressions: (!match_expressions.is_empty()).then(|| expressions.collect()),
-    }
-}
-
-fn requirement(key: &str, operator: &str, values: &[impl AsRef<str>]) -> LabelSelectorRequirement {
-    let values = (!values.is_empty()).then(|| strings(values));
-    LabelSelectorRequirement { key: key.to_owned(), operator: operator.to_owned(), values }
-}
-
-fn strings(texts: &[impl AsRef<str>]) -> Vec<String> {
-    texts.iter().map(|text| text.as_ref().to_owned()).collect()
 }

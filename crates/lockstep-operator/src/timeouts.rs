@@ -1,0 +1,128 @@
+//! How long the API server waits for each webhook, what it does then, and whether a kind's waits fit in one write.
+
+use std::collections::{BTreeSet, HashMap};
+
+use lockstep_core::Contract;
+use lockstep_core::spec::{Enforcement, FailurePolicy};
+
+/// For a call whose failure refuses the write, or lets a bad one in.
+const LONG: u8 = 10;
+/// For a call that must not hold a write up.
+const SHORT: u8 = 2;
+/// The API server gives a write 34 seconds, and needs some of them itself.
+const MOST_FOR_A_KIND: u32 = 30;
+
+/// A webhook's `failurePolicy` and `timeoutSeconds`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Patience {
+    pub fails_open: bool,
+    pub seconds: u8,
+}
+
+impl Patience {
+    pub const PROBE: Self = Self { fails_open: false, seconds: 3 };
+    pub const CONTRACT_CHECK: Self = Self { fails_open: true, seconds: LONG };
+    /// Defaulters run one after another, and together must not keep an object from leaving.
+    pub const LEAVING_DEFAULTER: Self = Self { fails_open: true, seconds: SHORT };
+
+    pub fn of_live(contract: &Contract) -> Self {
+        let spec = contract.spec();
+        if spec.enforcement != Enforcement::Deny {
+            return Self { fails_open: true, seconds: SHORT };
+        }
+        let fails_open = spec.failure_policy == Some(FailurePolicy::Ignore);
+        Self { fails_open, seconds: spec.timeout_seconds.unwrap_or(LONG) }
+    }
+
+    /// Validators run side by side, so under `Deny` a deletion rule can have its time.
+    pub fn of_leaving_validator(contract: &Contract) -> Self {
+        Self { fails_open: true, seconds: if contract.spec().enforcement == Enforcement::Deny { LONG } else { SHORT } }
+    }
+}
+
+/// The time that one write of a kind can spend in calls that get no answer.
+#[derive(Default)]
+struct Wait {
+    defaulters: u32,
+    slowest_validator: u32,
+}
+
+/// The waits of each group and kind.
+pub struct Waits<'a>(HashMap<(&'a str, &'a str), Wait>);
+
+impl<'a> Waits<'a> {
+    pub fn of(contracts: impl Iterator<Item = &'a Contract>) -> Self {
+        let mut waits: HashMap<_, Wait> = HashMap::new();
+        for contract in contracts {
+            let seconds = u32::from(Patience::of_live(contract).seconds);
+            for kind in waiting_kinds(contract) {
+                let wait = waits.entry(kind).or_default();
+                if !contract.mutated_operations().is_empty() {
+                    wait.defaulters += seconds;
+                }
+                if !contract.validated_operations().is_empty() {
+                    wait.slowest_validator = wait.slowest_validator.max(seconds);
+                }
+            }
+        }
+        Self(waits)
+    }
+
+    /// One for each kind on which this contract is part of too long a wait.
+    pub fn warnings(&self, contract: &'a Contract) -> Vec<String> {
+        let warning = |kind @ (_, name): (&'a str, &'a str)| {
+            let total = self.0.get(&kind).map(|wait| wait.defaulters + wait.slowest_validator)?;
+            (total > MOST_FOR_A_KIND).then(|| {
+                format!(
+                    "The timeouts of the contracts on {name} add up to {total} s, and a write has 34 s in all, so if \
+                     the operator hangs it fails under any failurePolicy. Lower timeoutSeconds, or merge contracts."
+                )
+            })
+        };
+        waiting_kinds(contract).into_iter().filter_map(warning).collect()
+    }
+}
+
+/// None for a contract with the usual `Deny` settings: its first timeout refuses the write, as it is meant to.
+fn waiting_kinds(contract: &Contract) -> BTreeSet<(&str, &str)> {
+    let spec = contract.spec();
+    let adds_up = spec.enforcement != Enforcement::Audit
+        && (Patience::of_live(contract).fails_open || spec.timeout_seconds.is_some());
+    spec.targets.iter().filter(|_| adds_up).map(|target| (target.group(), target.kind.as_str())).collect()
+}
+
+/// The warnings for a contract that is about to join, or to replace one of, the stored ones.
+pub fn warnings_at_apply<'a>(contract: &'a Contract, stored: impl Iterator<Item = &'a Contract>) -> Vec<String> {
+    Waits::of(stored.filter(|other| other.name() != contract.name()).chain([contract])).warnings(contract)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    /// Whether this many contracts, each with a defaulter and a validator, draw a warning.
+    fn warns(count: usize, mut spec: Value) -> bool {
+        spec["targets"] = json!(["a.b/v1", "a.b/v2"].map(|version| json!({"apiVersion": version, "kind": "K"})));
+        spec["fields"] = json!([{"name": "f", "path": "spec.f", "value": 1, "required": true}]);
+        let compile = |index| Contract::compile(&format!("c{index}"), serde_json::from_value(spec.clone()).unwrap());
+        let contracts: Vec<_> = (0..count).map(|index| compile(index).unwrap()).collect();
+        !warnings_at_apply(&contracts[0], contracts.iter()).is_empty()
+    }
+
+    #[test]
+    fn defaulters_add_up_and_validators_count_once() {
+        assert!(!warns(14, json!({"enforcement": "Warn"})));
+        assert!(warns(15, json!({"enforcement": "Warn"})));
+        assert!(!warns(2, json!({"failurePolicy": "Ignore"})));
+        assert!(warns(3, json!({"failurePolicy": "Ignore"})));
+        assert!(warns(1, json!({"timeoutSeconds": 16})));
+    }
+
+    #[test]
+    fn contracts_that_refuse_at_the_first_timeout_or_make_no_call_draw_no_warning() {
+        assert!(!warns(20, json!({})));
+        assert!(!warns(20, json!({"enforcement": "Audit"})));
+    }
+}
