@@ -165,7 +165,7 @@ mod tests {
     use super::*;
 
     /// The first `count` events before an API server that gives these answers in turn, and what it was asked.
-    async fn play(answers: Vec<Value>, count: usize) -> (Vec<String>, Vec<String>) {
+    async fn play(answers: Vec<String>, count: usize) -> (Vec<String>, Vec<String>) {
         let (mut answers, asked) = (answers.into_iter(), Arc::new(Mutex::new(Vec::new())));
         let log = asked.clone();
         let server = tower::service_fn(move |request: http::Request<Body>| {
@@ -188,19 +188,24 @@ mod tests {
         json!({"metadata": {"name": name, "resourceVersion": version}})
     }
 
-    fn page(item: &Value, next: &str) -> Value {
-        json!({"apiVersion": "v1", "kind": "List", "metadata": {"resourceVersion": "1", "continue": next}, "items": [item]})
+    fn page(item: &Value, next: &str) -> String {
+        json!({"apiVersion": "v1", "kind": "List", "metadata": {"resourceVersion": "1", "continue": next}, "items": [item]}).to_string()
+    }
+
+    /// With the type first, as the API server writes it.
+    fn change(type_: &str, object: &Value) -> String {
+        format!(r#"{{"type": "{type_}", "object": {object}}}"#)
     }
 
     #[tokio::test]
     async fn a_watch_goes_on_from_the_last_version_and_lists_again_when_it_cannot() {
-        let failure = |code| json!({"type": "ERROR", "object": {"status": "Failure", "code": code}});
+        let failure = |code| change("ERROR", &json!({"status": "Failure", "code": code}));
         let mut bookmark = object("", "3");
         (bookmark["apiVersion"], bookmark["kind"]) = ("v1".into(), "ConfigMap".into());
         let answers = vec![
             page(&object("a", "1"), ""),
-            json!({"type": "DELETED", "object": object("a", "2")}),
-            json!({"type": "BOOKMARK", "object": bookmark}),
+            change("DELETED", &object("a", "2")),
+            change("BOOKMARK", &bookmark),
             failure(410),
             page(&object("b", "1"), ""),
             failure(403),
