@@ -1,6 +1,6 @@
 //! Several contracts in a row, as an API server calls them.
 
-use crate::base::answers::Admission;
+use crate::base::answers::{Admission, Violation};
 use crate::base::request::{Request, Write};
 use crate::contract::Contract;
 
@@ -31,14 +31,31 @@ pub fn admit<'a>(contracts: impl IntoIterator<Item = &'a Contract>, request: &Re
         }
     }
 
-    for contract in contracts {
+    for contract in &contracts {
         let verdict = contract.validate(&request.with_object(&admission.object));
         admission.allowed &= verdict.allowed;
+        admission.omitted += verdict.omitted;
         admission.warnings.extend(verdict.warnings);
         admission.violations.extend(verdict.violations);
         admission.tripped.extend(verdict.tripped.into_iter().map(|rule| (contract.name().to_owned(), rule)));
     }
+    if !admission.allowed && would_be_lost(contracts, &request.with_object(&admission.object)) {
+        admission.would_be_lost = true;
+        admission.violations.iter_mut().for_each(Violation::avoid_forcing_words);
+    }
     admission
+}
+
+/// Whether the contracts together would admit neither object of an UPDATE as a CREATE. A refusal by any of them must
+/// then be a 403: see [`Verdict::would_be_lost`](crate::Verdict::would_be_lost), which knows of one contract only.
+pub fn would_be_lost<'a>(contracts: impl IntoIterator<Item = &'a Contract>, request: &Request<'_>) -> bool {
+    let Write::Update { old, new } = request.write else { return false };
+    let contracts: Vec<_> = contracts.into_iter().collect();
+    let is_creatable = |object| {
+        let create = Request { write: Write::Create { new: object }, as_first_sent: None, ..*request };
+        admit(contracts.iter().copied(), &create).allowed
+    };
+    !request.writes_status && !is_creatable(old) && !is_creatable(new)
 }
 
 impl<'a> Request<'a> {
@@ -49,6 +66,6 @@ impl<'a> Request<'a> {
             Write::Update { old, .. } => Write::Update { old, new },
             delete @ Write::Delete { .. } => delete,
         };
-        Self { write, ..*self }
+        Self { write, as_first_sent: Some(self.object()), ..*self }
     }
 }

@@ -3,13 +3,14 @@
 use lockstep_json::Projection;
 use serde_json::Value;
 
-use crate::analysis::reads;
-use crate::base::answers::{Audit, Explanation, Mutation, Verdict};
+use crate::analysis::operations;
+use crate::analysis::reads::Reads;
+use crate::base::answers::{Audit, Explanation, Mutation, Reason, Rule, Verdict};
 use crate::base::fault::Faults;
-use crate::base::request::{Request, Write};
-use crate::expected::{defaulter, restore, verdict};
+use crate::base::request::{Operation, Request, Write};
+use crate::expected::{mutation, verdict};
 use crate::rules::Rules;
-use crate::spec::{ContractSpec, Enforcement, Subresource, WhileTerminating, group_of};
+use crate::spec::{ContractSpec, group_of};
 use crate::{compile, expected};
 
 /// A contract that compiles. It is immutable, and cheap to share between threads.
@@ -17,7 +18,7 @@ use crate::{compile, expected};
 pub struct Contract {
     spec: ContractSpec,
     pub(crate) rules: Rules,
-    reads: Projection,
+    reads: Reads,
 }
 
 impl Contract {
@@ -38,7 +39,7 @@ impl Contract {
     /// Compiles a spec.
     pub fn compile(name: &str, spec: ContractSpec) -> Result<Self, Faults> {
         let rules = compile::compile(name, &spec)?;
-        Ok(Self { reads: reads::always(&rules, &spec), rules, spec })
+        Ok(Self { reads: Reads::of(&rules, &spec), rules, spec })
     }
 
     /// The contract's name.
@@ -59,92 +60,72 @@ impl Contract {
 
     /// Whether `objectSelector` holds for the object. The caller answers for `namespaceSelector`.
     pub fn selects(&self, object: &Value) -> bool {
-        let label = |key: &str| object["metadata"]["labels"][key].as_str();
-        self.spec.object_selector.as_ref().is_none_or(|selector| selector.matches(label))
+        self.spec.selects(object)
     }
 
     /// All that any method here reads of an object: the answers for a projected object and a whole one are the same.
     pub fn reads(&self) -> &Projection {
-        &self.reads
+        &self.reads.all
     }
 
-    /// The part of [`reads`](Self::reads) that is enough for [`validate`](Self::validate), [`audit`](Self::audit), and
-    /// [`mutate`](Self::mutate) on a CREATE.
+    /// The part of [`reads`](Self::reads) that is enough for [`validate`](Self::validate) and [`audit`](Self::audit).
     pub fn reads_to_judge(&self) -> &Projection {
-        &self.reads
+        &self.reads.to_judge
     }
 
-    /// Why the contract leaves a request alone, if it does.
-    fn reason_to_skip(&self, request: &Request<'_>) -> Option<&'static str> {
-        let exempt = &self.spec.exempt;
-        let lists = |list: &[String], name: Option<&str>| list.iter().any(|listed| Some(listed.as_str()) == name);
-        let is_terminating = request.stored().is_some_and(|old| !old["metadata"]["deletionTimestamp"].is_null());
-        let is_delete = matches!(request.write, Write::Delete { .. });
-        if lists(&exempt.api_versions, request.api_version.or_else(|| request.object()["apiVersion"].as_str()))
-            || lists(&exempt.users, request.user)
-            || request.groups.iter().any(|group| lists(&exempt.groups, Some(group)))
-        {
-            Some("the request is exempt")
-        } else if !self.selects(request.object()) && !request.stored().is_some_and(|old| self.selects(old)) {
-            Some("objectSelector does not match")
-        } else if request.writes_status && !self.spec.subresources.contains(&Subresource::Status) {
-            Some("the contract does not judge status")
-        } else if is_terminating && (is_delete || self.spec.while_terminating == WhileTerminating::Skip) {
-            Some("the object is terminating")
-        } else {
-            None
-        }
+    /// The part of [`reads`](Self::reads) that is enough for [`mutate`](Self::mutate) on a CREATE.
+    pub fn reads_to_default(&self) -> &Projection {
+        &self.reads.to_default
     }
 
     /// Whether `exempt`, `objectSelector` or `whileTerminating` leave the request unjudged. This reads only the objects'
     /// `apiVersion`, labels and `deletionTimestamp`.
     pub fn skips(&self, request: &Request<'_>) -> bool {
-        self.reason_to_skip(request).is_some()
+        verdict::reason_to_skip(&self.spec, request).is_some()
     }
 
-    /// The defaulter: defaults on CREATE, restored values on UPDATE. It honours `exempt`, `objectSelector`,
-    /// `whileTerminating` and `enforcement`, and takes for granted that the object is of a target kind.
+    /// The defaulter: defaults on CREATE, and on UPDATE only a response to what that changed. It honours `exempt`,
+    /// `objectSelector`, `whileTerminating` and `enforcement`, and takes for granted that the object is of a target kind.
     pub fn mutate(&self, request: &Request<'_>) -> Mutation {
-        let rules = &self.rules;
-        match request.write {
-            _ if self.spec.enforcement == Enforcement::Audit || self.reason_to_skip(request).is_some() => {
-                Mutation::default()
-            }
-            Write::Create { new } => defaulter::defaults(rules, new).mutation(rules),
-            Write::Update { old, new } => restore::restore(rules, old, new),
-            Write::Delete { .. } => Mutation::default(),
-        }
+        mutation::mutate(&self.spec, &self.rules, self.reads(), request)
     }
 
     /// The validator. It honours what [`mutate`](Self::mutate) does. Before refusing a DELETE in a namespace, the
     /// caller must make sure that the namespace is live.
     pub fn validate(&self, request: &Request<'_>) -> Verdict {
-        let judgements = match request.write {
-            _ if self.reason_to_skip(request).is_some() => Vec::new(),
-            Write::Create { new } => verdict::judge_create(&self.rules, new),
-            Write::Update { old, new } => expected::judge_update(&self.rules, old, new),
-            Write::Delete { old } => expected::judge_delete(&self.rules, old),
-        };
-        verdict::verdict(judgements, self.spec.enforcement)
+        verdict::validate(&self.spec, &self.rules, self.reads_to_judge(), request)
     }
 
     /// The state violations of a stored object, and the records that it lacks. Empty if it is not selected.
     pub fn audit(&self, stored: &Value) -> Audit {
-        if !self.selects(stored) {
-            return Audit::default();
-        }
-        let (judgements, mut records) = expected::judge_stored(&self.rules, stored);
-        if self.spec.enforcement == Enforcement::Audit {
-            records.clear();
-        }
-        Audit { violations: verdict::verdict(judgements, Enforcement::Audit).violations, omitted: 0, records }
+        verdict::audit(&self.spec, &self.rules, stored)
+    }
+
+    /// The operations for which the defaulter must be called. None under `Audit`.
+    pub fn mutated_operations(&self) -> Vec<Operation> {
+        operations::mutated(&self.rules, &self.spec)
+    }
+
+    /// The operations for which the validator must be called. None under `Audit`.
+    pub fn validated_operations(&self) -> Vec<Operation> {
+        operations::validated(&self.rules, &self.spec)
+    }
+
+    /// Every entry or deletion rule, operation and reason for which the contract can refuse.
+    pub fn possible_rejections(&self) -> Vec<(&str, Operation, Reason)> {
+        operations::rejections(&self.rules)
+    }
+
+    /// Every rule that can appear in [`Verdict::tripped`].
+    pub fn rules(&self) -> Vec<Rule> {
+        operations::trippable(&self.rules)
     }
 
     /// How each entry sees each of its locations in a CREATE or an UPDATE.
     pub fn explain(&self, request: &Request<'_>) -> Vec<Explanation> {
         let (Write::Create { new } | Write::Update { new, .. }) = request.write else { return Vec::new() };
         let explanations = expected::explain(&self.rules, request.stored(), new);
-        let Some(reason) = self.reason_to_skip(request) else { return explanations };
+        let Some(reason) = verdict::reason_to_skip(&self.spec, request) else { return explanations };
         let skip = |seen| Explanation { applied: false, skipped: Some(reason.to_owned()), expected: None, ..seen };
         explanations.into_iter().map(skip).collect()
     }

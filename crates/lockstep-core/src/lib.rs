@@ -56,7 +56,7 @@ pub use base::limits;
 pub use base::repeats::{Repeated, group_repeats};
 pub use base::request::{Operation, Request};
 pub use base::text::escape_controls;
-pub use chain::admit;
+pub use chain::{admit, would_be_lost};
 pub use contract::Contract;
 pub use expression::{MatchCondition, within_steps};
 pub use json::metadata::STRIPPED_METADATA;

@@ -98,7 +98,7 @@ impl Projection {
     }
 
     /// What is kept of a list's items, if anything.
-    pub(crate) fn of_items(&self) -> Option<&Self> {
+    pub fn of_items(&self) -> Option<&Self> {
         static WHOLE: Projection = Projection::whole();
         if self.whole || !self.keys.is_empty() { Some(&WHOLE) } else { self.each.as_deref() }
     }

@@ -2,67 +2,71 @@
 
 use crate::base::answers::{Reason, Rule};
 use crate::base::request::Operation;
-use crate::contract::Contract;
-use crate::rules::{Entry, Timing};
-use crate::spec::{Enforcement, UpdatePolicy};
+use crate::kinds;
+use crate::rules::{Entry, Rules, Timing};
+use crate::spec::{ContractSpec, Enforcement, UpdatePolicy};
 
-impl Contract {
-    fn unless_audit(&self, needed: impl IntoIterator<Item = (Operation, bool)>) -> Vec<Operation> {
-        let is_enforced = self.spec().enforcement != Enforcement::Audit;
-        needed.into_iter().filter(|(_, is_needed)| *is_needed && is_enforced).map(|(operation, _)| operation).collect()
-    }
+fn unless_audit(spec: &ContractSpec, needed: impl IntoIterator<Item = (Operation, bool)>) -> Vec<Operation> {
+    let is_enforced = spec.enforcement != Enforcement::Audit;
+    needed.into_iter().filter(|(_, is_needed)| *is_needed && is_enforced).map(|(operation, _)| operation).collect()
+}
 
-    /// The operations for which the defaulter must be called. None under `Audit`.
-    pub fn mutated_operations(&self) -> Vec<Operation> {
-        let any = |has: fn(&Entry) -> bool| self.rules.entries.iter().any(has);
-        self.unless_audit([
-            (Operation::Create, any(|entry| entry.source.is_some())),
-            (Operation::Update, any(|entry| entry.restores)),
-        ])
-    }
+fn judges(rules: &Rules, operation: Operation, with_warnings: bool) -> bool {
+    rules.entries.iter().any(|entry| !entry.is_in_status() && !reasons(entry, operation, with_warnings).is_empty())
+}
 
-    /// The operations for which the validator must be called. None under `Audit`.
-    pub fn validated_operations(&self) -> Vec<Operation> {
-        let judges = |operation| self.rules.entries.iter().any(|entry| !reasons(entry, operation, true).is_empty());
-        self.unless_audit([
-            (Operation::Create, judges(Operation::Create)),
-            (Operation::Update, judges(Operation::Update)),
-            (Operation::Delete, !self.rules.deletion.is_empty()),
-        ])
-    }
+pub(crate) fn mutated(rules: &Rules, spec: &ContractSpec) -> Vec<Operation> {
+    let meets_round_trips = spec.targets.iter().any(|target| !kinds::is_built_in(target.group()))
+        && judges(rules, Operation::Update, false);
+    unless_audit(
+        spec,
+        [
+            (Operation::Create, rules.entries.iter().any(|entry| entry.source.is_some())),
+            (Operation::Update, meets_round_trips || rules.entries.iter().any(Entry::is_written_on_update)),
+        ],
+    )
+}
 
-    /// Every entry or deletion rule, operation and reason for which the contract can refuse.
-    pub fn possible_rejections(&self) -> Vec<(&str, Operation, Reason)> {
-        let mut rejections = Vec::new();
-        for entry in &self.rules.entries {
-            for operation in [Operation::Create, Operation::Update] {
-                let reasons = reasons(entry, operation, false);
-                rejections.extend(reasons.into_iter().map(|reason| (entry.name.as_str(), operation, reason)));
-            }
+pub(crate) fn validated(rules: &Rules, spec: &ContractSpec) -> Vec<Operation> {
+    unless_audit(
+        spec,
+        [
+            (Operation::Create, judges(rules, Operation::Create, true)),
+            (Operation::Update, judges(rules, Operation::Update, true)),
+            (Operation::Delete, !rules.deletion.is_empty()),
+        ],
+    )
+}
+
+pub(crate) fn rejections(rules: &Rules) -> Vec<(&str, Operation, Reason)> {
+    let mut rejections = Vec::new();
+    for entry in &rules.entries {
+        for operation in [Operation::Create, Operation::Update] {
+            let reasons = reasons(entry, operation, false);
+            rejections.extend(reasons.into_iter().map(|reason| (entry.name.as_str(), operation, reason)));
         }
-        let protections = self.rules.deletion.iter().filter(|rule| !rule.only_warns);
-        rejections.extend(protections.map(|rule| (rule.name.as_str(), Operation::Delete, Reason::Protected)));
-        rejections
     }
+    let protections = rules.deletion.iter().filter(|rule| !rule.only_warns);
+    rejections.extend(protections.map(|rule| (rule.name.as_str(), Operation::Delete, Reason::Protected)));
+    rejections
+}
 
-    /// Every rule that can appear in [`Verdict::tripped`](crate::Verdict::tripped).
-    pub fn rules(&self) -> Vec<Rule> {
-        let mut rules = Vec::new();
-        for (index, entry) in self.rules.entries.iter().enumerate() {
-            rules.extend((entry.policy != UpdatePolicy::Mutable).then_some(Rule::Policy(index)));
-            rules.extend(entry.required.then_some(Rule::Required(index)));
-            rules.extend(entry.normalize.map(|_| Rule::Normalize(index)));
-            rules.extend((0..entry.checks.len()).map(|check| Rule::Validation(index, check)));
-        }
-        rules.extend((0..self.rules.deletion.len()).map(Rule::Deletion));
-        rules
+pub(crate) fn trippable(rules: &Rules) -> Vec<Rule> {
+    let mut all = Vec::new();
+    for (index, entry) in rules.entries.iter().enumerate() {
+        all.extend((entry.policy != UpdatePolicy::Mutable).then_some(Rule::Policy(index)));
+        all.extend(entry.required.then_some(Rule::Required(index)));
+        all.extend(entry.normalize.map(|_| Rule::Normalize(index)));
+        all.extend((0..entry.checks.len()).map(|check| Rule::Validation(index, check)));
     }
+    all.extend((0..rules.deletion.len()).map(Rule::Deletion));
+    all
 }
 
 /// The reasons that an entry can give on CREATE or UPDATE.
 fn reasons(entry: &Entry, operation: Operation, with_warnings: bool) -> Vec<Reason> {
     let is_update = operation == Operation::Update;
-    if is_update && !entry.outlives_create() {
+    if (is_update && !entry.outlives_create()) || (!is_update && entry.is_in_status()) {
         return Vec::new();
     }
     let asks_when = entry.when.is_some() && (with_warnings || !entry.only_warns());

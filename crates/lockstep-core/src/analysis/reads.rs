@@ -1,20 +1,15 @@
-//! What a contract reads. This one analysis serves the parser, the `matchConditions` and the reconciler's cache.
+//! What a contract reads, so that the parser and the reconciler's cache can skip the rest.
 
 use lockstep_json::Projection;
 
-use crate::json::metadata::stripped_key;
+use super::operations;
+use crate::base::request::Operation;
+use crate::json::metadata::{holds_projection, stripped_key};
+use crate::json::ownership;
 use crate::json::path::Path;
-use crate::rules::reading::{Reading, of_expression};
-use crate::rules::{Entry, Rules, Timing};
+use crate::rules::Rules;
+use crate::rules::reading::Reading;
 use crate::spec::{ContractSpec, LabelSelector};
-
-fn of_entry(entry: &Entry, with_create: bool) -> impl Iterator<Item = Reading> {
-    let value = entry.value_expression().filter(|_| with_create || entry.is_derived());
-    let checks = entry.checks.iter().filter(move |check| with_create || check.timing != Timing::Create);
-    let expressions = entry.when.iter().chain(value).chain(checks.map(|check| &check.rule));
-    let paths = std::iter::once(&entry.path).chain(entry.record.as_ref().map(|record| &record.path));
-    paths.cloned().map(Reading::whole).chain(expressions.flat_map(|expression| of_expression(expression, &entry.path)))
-}
 
 fn project(rules: &Rules, spec: &ContractSpec, readings: impl Iterator<Item = Reading>) -> Projection {
     let labels = spec.object_selector.iter().flat_map(LabelSelector::keys);
@@ -28,17 +23,40 @@ fn project(rules: &Rules, spec: &ContractSpec, readings: impl Iterator<Item = Re
     projection
 }
 
-/// What any answer depends on, its wording included.
-pub(crate) fn always(rules: &Rules, spec: &ContractSpec) -> Projection {
-    let root = Path::default();
-    let deletion = rules.deletion.iter().flat_map(|rule| &rule.when).flat_map(|when| of_expression(when, &root));
-    let mut projection =
-        project(rules, spec, rules.entries.iter().flat_map(|entry| of_entry(entry, true)).chain(deletion));
-    for key in ["apiVersion", "kind"] {
-        projection.add(&Projection::whole().under(&[key]));
+/// What each of a contract's answers depends on, its wording included. Each includes the one before it.
+#[derive(Debug)]
+pub(crate) struct Reads {
+    /// A verdict, or an audit.
+    pub to_judge: Projection,
+    /// The defaulter's answer to a CREATE.
+    pub to_default: Projection,
+    /// Its answer to an UPDATE.
+    pub all: Projection,
+}
+
+impl Reads {
+    pub fn of(rules: &Rules, spec: &ContractSpec) -> Self {
+        let mut to_judge = project(rules, spec, rules.readings());
+        for key in ["apiVersion", "kind"] {
+            to_judge.add(&Projection::whole().under(&[key]));
+        }
+        for key in ["name", "generateName", "namespace", "deletionTimestamp"] {
+            to_judge.add(&Projection::whole().under(&["metadata", key]));
+        }
+
+        let mut to_default = to_judge.clone();
+        for entry in rules.entries.iter().filter(|entry| entry.is_derived()) {
+            to_default.add(&ownership::projection(&entry.path));
+        }
+
+        // Whether a map holds only zeros, or an item is otherwise unchanged, cannot be told from a part of it.
+        let mut all = to_default.clone();
+        if operations::mutated(rules, spec).contains(&Operation::Update) {
+            all.add(&holds_projection());
+            for key in to_judge.keys().keys().filter(|key| !matches!(key.as_str(), "metadata" | "status")) {
+                all.add(&Projection::whole().under(&[key]));
+            }
+        }
+        Self { to_judge, to_default, all }
     }
-    for key in ["name", "generateName", "namespace", "deletionTimestamp"] {
-        projection.add(&Projection::whole().under(&["metadata", key]));
-    }
-    projection
 }

@@ -92,6 +92,13 @@ pub(crate) enum Clause {
 }
 
 impl Violation {
+    /// Flux deletes an object whose refusal has these words, whatever the status code.
+    pub(crate) fn avoid_forcing_words(&mut self) {
+        for text in [&mut self.path, &mut self.message] {
+            *text = text.replace("is immutable", "is frozen").replace("immutable field", "frozen field");
+        }
+    }
+
     /// The message with the contract, entry and reason behind it: the text of a cause in a refusal.
     pub fn cause(&self) -> String {
         format!("{} ({}: contract {}, field {})", self.message, self.reason, self.contract, self.field)
@@ -141,6 +148,14 @@ pub struct Verdict {
     pub warnings: Vec<String>,
     /// The rules that failed, warnings included.
     pub tripped: Vec<Rule>,
+}
+
+impl Verdict {
+    /// Sets [`would_be_lost`](Self::would_be_lost), and rewords the violations to fit.
+    pub fn mark_would_be_lost(&mut self) {
+        self.would_be_lost = true;
+        self.violations.iter_mut().for_each(Violation::avoid_forcing_words);
+    }
 }
 
 impl Default for Verdict {

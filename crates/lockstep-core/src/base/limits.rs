@@ -20,6 +20,16 @@ pub const MAX_EXPRESSION_STEPS: u64 = 1_000_000;
 pub const MAX_EXPRESSION_MEMORY: usize = 32 << 20;
 /// Evaluation steps for one pass of a contract over one object.
 pub const MAX_OBJECT_STEPS: u64 = 5_000_000;
+/// Steps after which a request gets no more than the passes that its verdict needs. Copying a value counts as one.
+pub const MAX_REQUEST_STEPS: u64 = 10_000_000;
+/// Violations of one object among which repairs are recognized. With more, only exact twins are tolerated.
+pub const MAX_KEPT_VIOLATIONS: usize = 10_000;
+/// Different violations of one entry that a changed object can keep.
+pub const MAX_TWINS: usize = 100_000;
+/// Values that the defaulter writes, restores or respells in one object.
+pub const MAX_DEFAULTS: usize = 50_000;
+/// Bytes of defaults for one object: more than the API server takes in a request.
+pub const MAX_DEFAULT_BYTES: usize = 3 << 20;
 /// Violations that one contract lists for one object. The rest are counted.
 pub const MAX_VIOLATIONS: usize = 1000;
 /// Bytes of memory for what a contract reads of one object, once parsed.

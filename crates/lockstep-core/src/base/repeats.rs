@@ -6,7 +6,7 @@ use std::fmt;
 use super::answers::Violation;
 
 /// A rule that is broken in no more places than this gets a line for each.
-const MAX_LINES_PER_RULE: usize = 5;
+pub(crate) const MAX_LINES_PER_RULE: usize = 5;
 
 /// A violation that stands for itself and for others of the same rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

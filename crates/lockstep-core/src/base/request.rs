@@ -39,11 +39,13 @@ pub struct Request<'a> {
     pub(crate) user: Option<&'a str>,
     pub(crate) groups: &'a [&'a str],
     pub(crate) writes_status: bool,
+    /// The object before any defaulter, if that is known.
+    pub(crate) as_first_sent: Option<&'a Value>,
 }
 
 impl<'a> Request<'a> {
     fn new(write: Write<'a>) -> Self {
-        Self { write, api_version: None, user: None, groups: &[], writes_status: false }
+        Self { write, api_version: None, user: None, groups: &[], writes_status: false, as_first_sent: None }
     }
 
     /// A CREATE of `new`.

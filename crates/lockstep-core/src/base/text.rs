@@ -1,21 +1,55 @@
 //! How values appear in messages, and names in expressions.
 
 use std::borrow::Cow;
+use std::io::Cursor;
 
 use serde_json::Value;
 
 /// Longer values are cut, so that a refusal stays readable.
 const MAX_SHOWN_CHARS: usize = 200;
 
-/// A value as JSON, or `absent`.
-pub(crate) fn show(value: Option<&Value>) -> String {
-    value.map_or_else(|| "absent".to_owned(), |value| shorten(&value.to_string()))
+/// As much of a value as a message shows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Quote {
+    json: String,
+    /// A string without its quotation marks.
+    bare: Option<String>,
 }
 
+impl Quote {
+    pub fn of(value: &Value) -> Self {
+        // Writing fails once the buffer is full, so a large value costs no more than a small one.
+        let mut start = Cursor::new([0; 4 * (MAX_SHOWN_CHARS + 2)]);
+        drop(serde_json::to_writer(&mut start, value));
+        let length = usize::try_from(start.position()).unwrap_or_default();
+        Self { json: shorten(&String::from_utf8_lossy(&start.get_ref()[..length])), bare: value.as_str().map(shorten) }
+    }
+
+    /// A string as it is, anything else as JSON.
+    pub fn bare(&self) -> &str {
+        self.bare.as_ref().unwrap_or(&self.json)
+    }
+
+    pub fn is_cut(&self) -> bool {
+        self.json.ends_with("...")
+    }
+}
+
+/// The value as JSON, or `absent`.
+pub(crate) fn or_absent(quote: Option<&Quote>) -> &str {
+    quote.map_or("absent", |quote| &quote.json)
+}
+
+/// A value as JSON, or `absent`.
+pub(crate) fn show(value: Option<&Value>) -> String {
+    or_absent(value.map(Quote::of).as_ref()).to_owned()
+}
+
+/// The start of somebody's text, safe to print.
 pub(crate) fn shorten(text: &str) -> String {
     match text.char_indices().nth(MAX_SHOWN_CHARS) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text.to_owned(),
+        Some((end, _)) => format!("{}...", escape_controls(&text[..end])),
+        None => escape_controls(text).into_owned(),
     }
 }
 

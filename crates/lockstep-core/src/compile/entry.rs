@@ -9,7 +9,7 @@ use crate::expression::{Expression, Names, Root};
 use crate::json::metadata::stripped_key;
 use crate::json::path::{Path, Step};
 use crate::rules::form::Form;
-use crate::rules::{Check, Entry, Record, Source, Timing, reading};
+use crate::rules::{Check, Entry, Record, Restoring, Source, Timing, reading};
 use crate::spec::{FieldSpec, OnRemoval, Severity, UpdatePolicy, Validation, ValidationReason};
 
 /// An entry whose path parses, though other parts of it may have faults.
@@ -23,7 +23,7 @@ pub(super) fn compile(
     index: usize,
     field: &FieldSpec,
     path: Result<Path, SyntaxError>,
-    names: &Names<'_>,
+    (names, judges_status): (&Names<'_>, bool),
     faults: &mut FaultList,
 ) -> Option<Declared> {
     let place = format!("spec.fields[{index}]");
@@ -35,7 +35,7 @@ pub(super) fn compile(
     } else if names.fields[..index].iter().any(|(earlier, _)| *earlier == field.name) {
         faults.add(at("name"), format!("another entry is named `{}`", field.name));
     }
-    let path = faults.keep(at("path"), path.and_then(guardable));
+    let path = faults.keep(at("path"), path.and_then(|path| guardable(path, judges_status)));
     let when = faults.expression(&at("when"), field.when.as_deref(), &names);
     let literal = field.value.clone().filter(|value| !value.is_null());
     if literal.is_some() && field.value_expression.is_some() {
@@ -50,18 +50,31 @@ pub(super) fn compile(
     let except = faults.limited(&at("except"), &field.except, MAX_RULES_PER_ENTRY).iter().enumerate();
     let except = except.filter_map(|(n, text)| faults.keep(at(&format!("except[{n}]")), Path::parse(text))).collect();
     let checks = faults.limited(&at("validations"), &field.validations, MAX_RULES_PER_ENTRY).iter().enumerate();
-    let checks =
+    let checks: Vec<_> =
         checks.filter_map(|(n, rule)| check(&at(&format!("validations[{n}]")), rule, &names, faults)).collect();
     let message = faults.template(at("message"), field.message.as_deref());
 
+    if field.default_on_update && literal.is_none() && field.value_expression.is_none() {
+        faults.add(at("defaultOnUpdate"), "needs a default: give the entry `value` or `valueExpression`");
+    }
+
+    let (path, source) = (path?, computed.map(Source::Computed).or(literal.map(Source::Literal)));
+    let restoring = match field.written_on_removal() {
+        Some(OnRemoval::Restore) => Restoring::Always,
+        None if source.is_some() && path.has_wildcard() => Restoring::InLists,
+        _ => Restoring::Never,
+    };
+    let with_reads = |check: Check| Check { reads: reading::of_expression(&check.rule, &path).collect(), ..check };
+    let checks = checks.into_iter().map(with_reads).collect();
     let mut entry = Entry {
         name: field.name.clone(),
-        path: path?,
+        path,
         when,
-        source: computed.map(Source::Computed).or(literal.map(Source::Literal)),
+        source,
         policy: field.update_policy,
         record,
-        restores: field.on_removal == OnRemoval::Restore,
+        restoring,
+        defaults_on_update: field.default_on_update,
         normalize: field.normalize,
         except,
         sets_within: Vec::new(),
@@ -75,21 +88,41 @@ pub(super) fn compile(
     if entry.is_derived() {
         refuse_reading_the_name(&place, &entry, faults);
     }
+    if entry.is_in_status() {
+        refuse_writing_status(&place, field, faults);
+    }
     Some(Declared { place, entry, form })
 }
 
-fn guardable(path: Path) -> Result<Path, SyntaxError> {
+fn guardable(path: Path, judges_status: bool) -> Result<Path, SyntaxError> {
     let problem = match (path.0.first(), stripped_key(&path)) {
         (_, Some(key)) => {
             format!("metadata.{key} cannot be guarded: a rule on it could keep objects from being deleted")
         }
-        (Some(Step::Key(root)), _) if &**root == "status" => {
-            "status cannot be guarded: its writes are not judged; to bind a field to it, use `Recorded`".to_owned()
+        (Some(Step::Key(root)), _) if &**root == "status" && !judges_status => {
+            "status cannot be guarded without `subresources: [status]`; to bind a field to it, use `Recorded`"
+                .to_owned()
         }
         (Some(Step::Key(_)), _) => return Ok(path),
         _ => "must start with a key, such as spec".to_owned(),
     };
     Err(SyntaxError::whole(problem))
+}
+
+/// Status is the controllers' to write, so an entry there only judges what they wrote.
+fn refuse_writing_status(place: &str, field: &FieldSpec, faults: &mut FaultList) {
+    let keys = [
+        ("value", field.value.is_some()),
+        ("valueExpression", field.value_expression.is_some()),
+        ("required", field.required),
+        ("onRemoval", field.on_removal == OnRemoval::Restore),
+        ("updatePolicy", matches!(field.update_policy, UpdatePolicy::Derived | UpdatePolicy::Recorded)),
+        ("validations", field.validations.iter().any(|validation| validation.create_only)),
+    ];
+    for (key, _) in keys.into_iter().filter(|(_, is_used)| *is_used) {
+        let why = "an entry in status takes only `Immutable`, `SetOnce` and validations that are not `createOnly`";
+        faults.add(format!("{place}.{key}"), why);
+    }
 }
 
 fn record(place: &str, field: &FieldSpec, own: Option<&Path>, faults: &mut FaultList) -> Option<Record> {
@@ -135,7 +168,14 @@ fn check(place: &str, validation: &Validation, names: &Names<'_>, faults: &mut F
         ValidationReason::Invalid => Reason::Invalid,
         ValidationReason::Forbidden => Reason::Forbidden,
     };
-    Some(Check { rule, message, reason, only_warns: validation.severity == Severity::Warning, timing })
+    Some(Check {
+        rule,
+        reads: Vec::new(),
+        message,
+        reason,
+        only_warns: validation.severity == Severity::Warning,
+        timing,
+    })
 }
 
 /// With `generateName` the defaulter sees no name and the validator does, so they would disagree.

@@ -14,10 +14,11 @@ use self::faults::FaultList;
 use crate::base::fault::Faults;
 use crate::base::limits::MAX_ENTRIES;
 use crate::expression::{Constants, Names};
+use crate::json::metadata::STRIPPED_METADATA;
 use crate::json::path::Path;
 use crate::rules::forms::Forms;
 use crate::rules::{Entry, Protection, Rules};
-use crate::spec::{ContractSpec, DeletionRule, Severity};
+use crate::spec::{ContractSpec, DeletionRule, Severity, Subresource};
 
 pub(crate) fn compile(name: &str, spec: &ContractSpec) -> Result<Rules, Faults> {
     let mut faults = FaultList::default();
@@ -36,9 +37,10 @@ pub(crate) fn compile(name: &str, spec: &ContractSpec) -> Result<Rules, Faults> 
         constants: &Constants::default(),
     };
 
+    let judges_status = spec.subresources.contains(&Subresource::Status);
     let mut declared = Vec::new();
     for (index, (field, path)) in fields.iter().zip(&paths).enumerate() {
-        let compiled = entry::compile(index, field, path.clone(), &names, &mut faults);
+        let compiled = entry::compile(index, field, path.clone(), (&names, judges_status), &mut faults);
         declared.extend(compiled);
     }
     conflicts::check(&declared, &mut faults);
@@ -55,7 +57,10 @@ pub(crate) fn compile(name: &str, spec: &ContractSpec) -> Result<Rules, Faults> 
         .into_iter()
         .map(|Declared { entry, .. }| Entry { sets_within: forms.sets_within(&entry.path), ..entry })
         .collect();
-    Ok(Rules { name: name.to_owned(), entries, deletion, forms })
+    let rules = Rules { name: name.to_owned(), entries, deletion, forms, reaches_stripped_metadata: false };
+    let stripped = STRIPPED_METADATA.map(|key| Path::of_keys(["metadata", key]));
+    let reaches_stripped_metadata = rules.readings().any(|reading| stripped.iter().any(|path| reading.sees(path)));
+    Ok(Rules { reaches_stripped_metadata, ..rules })
 }
 
 fn protection(rules: &[DeletionRule], index: usize, names: &Names<'_>, faults: &mut FaultList) -> Protection {

@@ -6,11 +6,15 @@ use crate::base::limits::{MAX_EXEMPTION_CHARS, MAX_TARGETS};
 use crate::kinds;
 use crate::spec::{ContractSpec, Enforcement, LabelSelector, SelectorOperator, Target};
 
+const MAX_NAME_BYTES: usize = 63;
+
 const NOT_AN_API_VERSION: &str = "must be GROUP/VERSION, such as apps/v1, or v1 for the core group";
 
 pub(super) fn check(name: &str, spec: &ContractSpec, faults: &mut FaultList) {
     if !is_dns_subdomain(name) {
         faults.add("metadata.name", "must be a name of lowercase letters, digits, `-` and `.`, as for any object");
+    } else if name.len() > MAX_NAME_BYTES {
+        faults.add("metadata.name", format!("may have at most {MAX_NAME_BYTES} characters, as it becomes a label"));
     }
     if spec.targets.is_empty() {
         faults.add("spec.targets", "needs at least one item, such as {apiVersion: apps/v1, kind: Deployment}");

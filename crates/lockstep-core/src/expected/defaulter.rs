@@ -1,83 +1,123 @@
-//! The defaulter on CREATE: it takes the entries in order and repeats, revising its own writes, until nothing changes.
+//! Settles the defaults: takes the entries in order and repeats, revising its own writes, until nothing changes.
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
-use crate::base::answers::{Mutation, Reason};
-use crate::base::text::{one_line, show};
-use crate::expected::{Breach, Draft, Judgement, Proposal};
+use super::evaluation::Evaluation;
+use super::judgement::Judgement;
+pub(super) use super::proposal::Occasion;
+use super::proposal::{Proposal, is_too_much, propose};
+use super::view::View;
+use crate::base::answers::{Clause, Reason};
+use crate::base::limits::{MAX_DEFAULT_BYTES, MAX_DEFAULTS, MAX_REQUEST_STEPS};
 use crate::expression::Budget;
 use crate::json::patch::{self, Write};
 use crate::json::path::Path;
 use crate::rules::Rules;
 
 /// How often the settled object is defaulted again before that counts as not settling.
-const MAX_PASSES: usize = 8;
+const MAX_REPEATS: usize = 8;
 /// The steps charged for asking one entry once, which bounds the rounds of a contract with many defaults.
 const STEPS_PER_TURN: u64 = 250;
 
 pub(crate) struct Defaults<'a> {
-    sent: &'a Value,
-    object: Cow<'a, Value>,
-    writes: Vec<Write>,
+    pub object: Cow<'a, Value>,
+    pub writes: Vec<Write>,
     /// Defaults that fail to evaluate or to settle. The validator reports them.
     pub failures: Vec<Judgement>,
     pub is_settled: bool,
 }
 
-/// The entries whose writes keep changing.
-struct Unsettled(BTreeSet<usize>);
+/// Why nothing is written.
+enum Failure {
+    /// The writes of these entries keep changing.
+    Unsettled(BTreeSet<usize>),
+    /// With this entry's, the writes are too many or too large.
+    TooLarge(usize),
+    /// The request has no room for this entry's next turn.
+    TooCostly(usize),
+}
 
+/// The defaults of a CREATE.
 pub(crate) fn defaults<'a>(rules: &Rules, sent: &'a Value) -> Defaults<'a> {
-    settle_fully(rules, sent).unwrap_or_else(|Unsettled(entries)| {
-        let names: Vec<_> = entries.iter().map(|index| rules.entries[*index].name.as_str()).collect();
-        let message = format!("the defaults do not settle, so none was written; still changing: {}", names.join(", "));
-        let failure = |index: &usize| {
-            let location = rules.entries[*index].path.location();
-            Judgement::new(rules, *index, Breach::Value, location, Reason::EvaluationError, message.clone())
-        };
-        Defaults {
-            sent,
+    Defaults::settle(&Evaluation::new(rules), sent, &Occasion::default())
+}
+
+impl<'a> Defaults<'a> {
+    pub(super) fn settle(evaluation: &Evaluation<'_>, sent: &'a Value, occasion: &Occasion<'_>) -> Self {
+        settle_fully(evaluation, sent, occasion).unwrap_or_else(|failure| Self {
             object: Cow::Borrowed(sent),
             writes: Vec::new(),
-            failures: entries.iter().map(failure).collect(),
-            is_settled: false,
-        }
-    })
+            is_settled: !matches!(failure, Failure::Unsettled(_)),
+            failures: failure.judgements(evaluation.rules),
+        })
+    }
+}
+
+impl Failure {
+    fn judgements(self, rules: &Rules) -> Vec<Judgement> {
+        let (entries, message) = match self {
+            Self::Unsettled(entries) => {
+                let names: Vec<_> = entries.iter().map(|index| rules.entries[*index].name.as_str()).collect();
+                let names = names.join(", ");
+                (entries, format!("the defaults do not settle, so none was written; still changing: {names}"))
+            }
+            Self::TooLarge(entry) => {
+                let limit = format!("{MAX_DEFAULTS} values or {} MiB", MAX_DEFAULT_BYTES >> 20);
+                ([entry].into(), format!("the defaults come to more than {limit}, so none was written"))
+            }
+            Self::TooCostly(entry) => {
+                ([entry].into(), format!("the defaults take more than {MAX_REQUEST_STEPS} steps, so none was written"))
+            }
+        };
+        let failure = |index: usize| {
+            let location = rules.entries[index].path.location();
+            Judgement::new(rules, index, Clause::Value, location, Reason::EvaluationError, message.clone())
+        };
+        entries.into_iter().map(failure).collect()
+    }
 }
 
 /// Settles the object until settling it again would write nothing. Once a write is part of the object, its entry can
 /// see the maps that it created, and so can the validator: only this makes defaulting twice equal defaulting once.
-fn settle_fully<'a>(rules: &Rules, sent: &'a Value) -> Result<Defaults<'a>, Unsettled> {
-    let budget = Budget::default();
+fn settle_fully<'a>(
+    evaluation: &Evaluation<'_>,
+    sent: &'a Value,
+    occasion: &Occasion<'_>,
+) -> Result<Defaults<'a>, Failure> {
+    let (rules, budget) = (evaluation.rules, evaluation.pass());
     let mut object = Cow::Borrowed(sent);
     let mut writes: Vec<Write> = Vec::new();
     let mut last_writers = BTreeSet::new();
-    for _ in 0..MAX_PASSES {
-        let proposals = settle(rules, &object, &budget)?;
-        let fresh = || proposals.iter().flat_map(|proposal| &proposal.writes);
-        let may_go_on = fresh().any(|write| may_change_its_mind(rules, &object, write));
-        if fresh().next().is_some() {
-            object = Cow::Owned(patch::written(&object, fresh()));
-            writes.extend(fresh().cloned());
+    for _ in 0..MAX_REPEATS {
+        let mut proposals = settle_once(evaluation, &object, occasion, &budget)?;
+        let fresh: Vec<_> = proposals.iter_mut().flat_map(|proposal| std::mem::take(&mut proposal.writes)).collect();
+        let may_go_on = fresh.iter().any(|write| may_change_its_mind(rules, &object, write));
+        last_writers = fresh.iter().map(|write| write.entry).collect();
+        if !fresh.is_empty() {
+            patch::write(object.to_mut(), &fresh);
+            writes.extend(fresh);
         }
         if may_go_on {
-            last_writers = fresh().map(|write| write.entry).collect();
             continue;
         }
         let mut failures = Vec::new();
         for (index, proposal) in proposals.into_iter().enumerate() {
             if proposal.surplus.iter().any(|location| location.get(sent) != location.get(&object)) {
-                return Err(Unsettled([index].into()));
+                return Err(Failure::Unsettled([index].into()));
             }
-            let failed = |(location, error): (_, String)| Judgement::failed_default(rules, index, location, &error);
-            failures.extend(proposal.failures.into_iter().map(failed));
+            let mut more = proposal.more_failures;
+            for (location, error) in proposal.failures {
+                let mut failure = Judgement::failed_default(rules, index, location, &error);
+                failure.violation.omitted_alike = std::mem::take(&mut more);
+                failures.push(failure);
+            }
         }
-        return Ok(Defaults { sent, object, writes, failures, is_settled: true });
+        return Ok(Defaults { object, writes, failures, is_settled: true });
     }
-    Err(Unsettled(last_writers))
+    Err(Failure::Unsettled(last_writers))
 }
 
 /// Whether an entry could want something else once its write is made: it can see the write, or the maps made for it, or
@@ -91,10 +131,21 @@ fn may_change_its_mind(rules: &Rules, object: &Value, write: &Write) -> bool {
 }
 
 /// Each entry's proposal, given the writes of all the others.
-fn settle(rules: &Rules, object: &Value, budget: &Budget) -> Result<Vec<Proposal>, Unsettled> {
-    let writers: Vec<_> = (0..rules.entries.len()).filter(|index| rules.entries[*index].source.is_some()).collect();
+fn settle_once(
+    evaluation: &Evaluation<'_>,
+    object: &Value,
+    occasion: &Occasion<'_>,
+    budget: &Budget,
+) -> Result<Vec<Proposal>, Failure> {
+    let rules = evaluation.rules;
+    let has_a_turn = |index: &usize| {
+        let entry = &rules.entries[*index];
+        entry.source.is_some() && (occasion.stored.is_none() || entry.defaults_on_update)
+    };
+    let writers: Vec<_> = (0..rules.entries.len()).filter(has_a_turn).collect();
     let mut proposals = vec![Proposal::default(); rules.entries.len()];
-    let untouched = Draft::new(rules, object);
+    let status = occasion.stored.and_then(|stored| stored.written.get("status"));
+    let untouched = View::of(rules, object, status);
     // A chain of defaults needs a round for each link. Entries that still change after that are in a cycle.
     let last_round = writers.len() + 1;
     let mut restless = BTreeSet::new();
@@ -109,16 +160,22 @@ fn settle(rules: &Rules, object: &Value, budget: &Budget) -> Result<Vec<Proposal
         }
         let others = writes_visible_to(index, &proposals);
         let proposal = if others.is_empty() {
-            untouched.proposal(index, budget)
+            propose(&untouched, index, occasion, budget)
+        } else if evaluation.affords_a_copy(object) {
+            propose(&View::of(rules, &patch::written(object, others), status), index, occasion, budget)
         } else {
-            Draft::new(rules, &patch::written(object, others)).proposal(index, budget)
+            return Err(Failure::TooCostly(index));
         };
         let has_changed = proposal.writes != proposals[index].writes;
         up_to_date = if has_changed { 1 } else { up_to_date + 1 };
         restless.extend((has_changed && round >= last_round).then_some(index));
         proposals[index] = proposal;
+        let count = proposals.iter().map(|proposal| proposal.writes.len()).sum();
+        if is_too_much(count, proposals.iter().map(|proposal| proposal.bytes).sum()) {
+            return Err(Failure::TooLarge(index));
+        }
     }
-    if up_to_date == writers.len() { Ok(proposals) } else { Err(Unsettled(restless)) }
+    if up_to_date == writers.len() { Ok(proposals) } else { Err(Failure::Unsettled(restless)) }
 }
 
 /// The writes of the other entries, except those made inside this entry's own: they would bring it back.
@@ -128,19 +185,4 @@ fn writes_visible_to(index: usize, proposals: &[Proposal]) -> Vec<&Write> {
         |write: &Write| (1..write.location.0.len()).any(|length| own.contains(&write.location.0[..length]));
     let all = proposals.iter().flat_map(|proposal| &proposal.writes);
     all.filter(|write| write.entry != index && !is_inside_own(write)).collect()
-}
-
-impl Defaults<'_> {
-    pub fn mutation(&self, rules: &Rules) -> Mutation {
-        let overwrite = |write: &Write| {
-            let (sent, now) = (write.location.get(self.sent)?, write.location.get(&self.object));
-            let (contract, field) = (&rules.name, &rules.entries[write.entry].name);
-            let change = format!("{} was overwritten with {}", show(Some(sent)), show(now));
-            (Some(sent) != now)
-                .then(|| one_line(&format!("{}: {change} (contract {contract}, field {field})", write.location)))
-        };
-        let mut warnings: Vec<_> = self.writes.iter().filter_map(overwrite).collect();
-        warnings.dedup();
-        Mutation { patch: patch::between(self.sent, &self.object, &self.writes), warnings }
-    }
 }

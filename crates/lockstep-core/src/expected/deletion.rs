@@ -3,20 +3,22 @@
 use lockstep_json::location::Location;
 use serde_json::Value;
 
-use super::finding::{Breach, Judgement};
+use super::evaluation::Evaluation;
+use super::judgement::Judgement;
+use super::messages::failure;
 use super::view::View;
-use super::wording::failure;
-use crate::base::answers::Reason;
-use crate::expression::{Budget, Locals};
-use crate::rules::Rules;
+use crate::base::answers::{Clause, Reason};
+use crate::expression::Locals;
+use crate::kinds;
 
-pub(crate) fn judge_delete(rules: &Rules, stored: &Value) -> Vec<Judgement> {
-    let (view, budget) = (View::stored(rules, stored), Budget::default());
+pub(super) fn judge(evaluation: &Evaluation<'_>, stored: &Value, user: Option<&str>) -> Vec<Judgement> {
+    let rules = evaluation.rules;
+    let (view, budget) = (View::stored(rules, stored), evaluation.pass());
     let mut judgements = Vec::new();
     for (index, rule) in rules.deletion.iter().enumerate() {
         let matches =
-            rule.when.as_ref().map_or(Ok(true), |when| when.on(&view.normal).test(Locals::default(), &budget));
-        let (reason, message) = match (matches, &rule.message) {
+            rule.when.as_ref().map_or(Ok(true), |when| when.on(view.normal()).test(Locals::default(), &budget));
+        let (reason, mut message) = match (matches, &rule.message) {
             (Ok(false), _) => continue,
             (Ok(true), Some(template)) => (Reason::Protected, template.render(stored, None, None)),
             (Ok(true), None) => (Reason::Protected, "this object is protected from deletion".to_owned()),
@@ -24,7 +26,11 @@ pub(crate) fn judge_delete(rules: &Rules, stored: &Value) -> Vec<Judgement> {
         };
         // An object must never become undeletable because a rule cannot read it.
         let only_warns = rule.only_warns || reason == Reason::EvaluationError;
-        let judgement = Judgement::new(rules, index, Breach::Deletion, Location::default(), reason, message);
+        if let Some(user) = user.filter(|user| !only_warns && kinds::is_garbage_collector(user)) {
+            let way_out = "if its owner is gone, the garbage collector retries until the rule no longer matches";
+            message = format!("{message}; {way_out}, its ownerReferences are removed, or exempt.users has {user}");
+        }
+        let judgement = Judgement::new(rules, index, Clause::Deletion, Location::default(), reason, message);
         judgements.push(Judgement { only_warns, ..judgement });
     }
     judgements

@@ -23,7 +23,7 @@ pub(super) fn compared_part<'a>(entry: &Entry, value: Option<&'a Value>) -> Opti
     }
     // A set may have been sorted by something that is now left out.
     for set in entry.sets_within.iter().filter(|_| !entry.except.is_empty()) {
-        let locations: Vec<_> = matches(set, &value).into_iter().map(|site| site.location).collect();
+        let locations: Vec<_> = matches(set, &value).into_iter().map(|found| found.location).collect();
         for location in locations {
             if let Some(Value::Array(items)) = location.get_mut(value.to_mut()) {
                 items.sort_by(order);
@@ -34,7 +34,7 @@ pub(super) fn compared_part<'a>(entry: &Entry, value: Option<&'a Value>) -> Opti
 }
 
 /// Removes what the steps lead to, and says whether `value` now counts as absent.
-fn leave_out(steps: &[Step], value: &mut Value) -> bool {
+pub(super) fn leave_out(steps: &[Step], value: &mut Value) -> bool {
     let [step, rest @ ..] = steps else { return true };
     let segments: Vec<_> = match step {
         Step::Key(key) => vec![Segment::Key(key.clone())],

@@ -4,24 +4,37 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::question::{Questions, outlook};
-use super::record;
+use super::decider::{Decider, seen_by};
+use super::evaluation::Evaluation;
+use super::messages::failure;
+use super::record::Records;
 use super::view::View;
-use super::wording::failure;
 use crate::base::answers::Explanation;
 use crate::expression::Budget;
 use crate::json::matches::{Match, matches};
-use crate::rules::{Entry, Rules};
+use crate::rules::Rules;
 use crate::spec::UpdatePolicy;
 
 pub(crate) fn explain(rules: &Rules, old: Option<&Value>, new: &Value) -> Vec<Explanation> {
+    let evaluation = Evaluation::new(rules);
     let new = View::of(rules, new, old.and_then(|old| old.get("status")));
     let old = old.map(|old| View::stored(rules, old));
-    rules.entries.iter().flat_map(|entry| explain_entry(entry, old.as_ref(), &new)).collect()
+    let (records, budget) = (old.as_ref().map(|old| Records::new(&evaluation, old)), evaluation.pass());
+    let of_entry = |index| {
+        let record = records.as_ref().and_then(|records| records.binding(index, new.normal()));
+        explain_entry(index, old.as_ref(), &new, record, &budget)
+    };
+    (0..rules.entries.len()).flat_map(of_entry).collect()
 }
 
-fn explain_entry(entry: &Entry, old: Option<&View<'_>>, new: &View<'_>) -> Vec<Explanation> {
-    let (rules, budget) = (new.rules, Budget::default());
+fn explain_entry(
+    index: usize,
+    old: Option<&View<'_>>,
+    new: &View<'_>,
+    record: Option<&Value>,
+    budget: &Budget,
+) -> Vec<Explanation> {
+    let (rules, entry) = (new.rules, &new.rules.entries[index]);
     let blank = |path: String| Explanation {
         contract: rules.name.clone(),
         field: entry.name.clone(),
@@ -33,22 +46,20 @@ fn explain_entry(entry: &Entry, old: Option<&View<'_>>, new: &View<'_>) -> Vec<E
         expected: None,
         stored: None,
     };
-    let outlook = outlook(rules, entry, &new.normal);
-    let questions = Questions::new(entry, &outlook, &budget);
-    let freeze = old.filter(|_| entry.is_frozen()).map(|old| Questions::new(entry, &old.normal, &budget));
-    let old_sites = old.into_iter().flat_map(|old| matches(&entry.path, &old.normal));
-    let old_sites: HashMap<_, _> = old_sites.map(|site| (site.identity.clone(), site)).collect();
+    let seen = seen_by(rules, entry, new.normal());
+    let decider = Decider::new(entry, &seen, budget);
+    let freeze = old.filter(|_| entry.is_frozen()).map(|old| Decider::new(entry, old.normal(), budget));
+    let old_matches = old.into_iter().flat_map(|old| matches(&entry.path, old.normal()));
+    let old_matches: HashMap<_, _> = old_matches.map(|at| (at.identity.clone(), at)).collect();
 
-    let explain_site = |site: Match<'_>| {
-        let before = old_sites.get(&site.identity);
-        let applies = questions.applies(&site.location);
+    let explain_match = |at: Match<'_>| {
+        let before = old_matches.get(&at.identity);
+        let applies = decider.applies(&at.location);
         let expected = match entry.policy {
             UpdatePolicy::Derived if applies == Ok(true) => {
-                questions.value(&site.location).ok().map(Option::unwrap_or_default)
+                decider.value(&at.location).ok().map(|value| value.unwrap_or_default().into_owned())
             }
-            UpdatePolicy::Recorded => {
-                old.and_then(|old| record::binding(rules, entry, &new.normal, &|| &*old.normal)).cloned()
-            }
+            UpdatePolicy::Recorded => record.cloned(),
             _ => (freeze.as_ref().zip(before))
                 .filter(|(freeze, before)| freeze.applies(&before.location) != Ok(false))
                 .filter(|(_, before)| entry.policy == UpdatePolicy::Immutable || before.value.is_some())
@@ -62,13 +73,13 @@ fn explain_entry(entry: &Entry, old: Option<&View<'_>>, new: &View<'_>) -> Vec<E
         Explanation {
             applied: skipped.is_none(),
             skipped,
-            written: new.as_written(&site.location).cloned(),
-            normalized: site.value.cloned(),
+            written: new.as_written(&at.location).cloned(),
+            normalized: at.value.cloned(),
             expected,
             stored: old.zip(before).and_then(|(old, before)| old.as_written(&before.location)).cloned(),
-            ..blank(new.written_location(&site.location).to_string())
+            ..blank(new.written_location(&at.location).to_string())
         }
     };
-    let found: Vec<_> = matches(&entry.path, &new.normal).into_iter().map(explain_site).collect();
+    let found: Vec<_> = matches(&entry.path, new.normal()).into_iter().map(explain_match).collect();
     if found.is_empty() { vec![blank(entry.path.to_string())] } else { found }
 }

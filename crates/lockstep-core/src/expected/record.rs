@@ -1,116 +1,114 @@
-//! `Recorded` fields: what the record in status says, whether it binds, and what the reconciler should write to it.
+//! `Recorded` fields: whether the record in status binds, and what the reconciler should write to it.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::decider::Decider;
+use super::evaluation::{Evaluation, Pass};
 use super::except::agree;
-use super::finding::{Breach, Finding};
-use super::question::Questions;
-use super::state::{self, Moment};
+use super::flaw::{Flaw, Flaws};
+use super::state::{Judge, Scope};
 use super::view::View;
-use crate::base::answers::{Reason, RecordWrite};
-use crate::expression::Budget;
-use crate::json::clean::clean;
+use crate::base::answers::{Clause, Reason, RecordWrite};
+use crate::base::text::Quote;
+use crate::json::clean::{clean, is_empty};
 use crate::json::matches::Match;
-use crate::rules::{Entry, Rules};
 
-fn is_empty(value: &Value) -> bool {
-    match value {
-        Value::String(text) => text.is_empty(),
-        Value::Array(items) => items.is_empty(),
-        Value::Object(map) => map.is_empty(),
-        _ => false,
+/// The records of one stored object. Each answer is worked out once, so the stored object and its update get the same.
+pub(super) struct Records<'a> {
+    evaluation: &'a Evaluation<'a>,
+    stored: &'a View<'a>,
+    budget: Pass<'a>,
+    applies_to_stored: RefCell<BTreeMap<usize, bool>>,
+    is_bad: RefCell<Vec<(usize, &'a Value, Option<bool>)>>,
+}
+
+impl<'a> Records<'a> {
+    pub fn new(evaluation: &'a Evaluation<'a>, stored: &'a View<'a>) -> Self {
+        let budget = evaluation.pass();
+        Self { evaluation, stored, budget, applies_to_stored: RefCell::default(), is_bad: RefCell::default() }
     }
-}
 
-/// What an entry's record holds. A missing or empty record is nothing.
-pub(super) fn recorded<'a>(entry: &Entry, object: &'a Value) -> Option<&'a Value> {
-    entry.record.as_ref()?.path.location().get(object).filter(|record| !is_empty(record))
-}
+    fn applies(&self, index: usize, normal: &Value) -> bool {
+        let entry = &self.stored.rules.entries[index];
+        Decider::new(entry, normal, &self.budget).applies(&entry.path.location()) == Ok(true)
+    }
 
-/// Gives each record the normal form of its field, so that expressions cannot forget an alias there either.
-pub(super) fn normalize_records(rules: &Rules, normal: &mut Value) {
-    for (index, entry) in rules.entries.iter().enumerate() {
-        let Some(record) = &entry.record else { continue };
-        let shares = |earlier: &Entry| earlier.record.as_ref().is_some_and(|other| other.path == record.path);
-        if !rules.entries[..index].iter().any(shares)
-            && let Some(written) = recorded(entry, normal)
-            && let Some(value) = rules.forms.at(normal, &entry.path.location().0).normalized(Some(written))
-        {
-            record.path.location().put(normal, value);
+    fn applies_to_stored(&self, index: usize) -> bool {
+        *self.applies_to_stored.borrow_mut().entry(index).or_insert_with(|| self.applies(index, self.stored.normal()))
+    }
+
+    /// Whether the record would be bad as the field's value, in whole or in part. `None` if there is no room to tell.
+    fn is_bad(&self, index: usize, record: &'a Value) -> Option<bool> {
+        if let Some((.., known)) = self.is_bad.borrow().iter().find(|known| (known.0, known.1) == (index, record)) {
+            return *known;
         }
+        let (rules, stored) = (self.stored.rules, self.stored.normal());
+        let is_bad = self.evaluation.affords(stored).then(|| {
+            let own = &rules.entries[index].path;
+            let (location, mut as_recorded) = (own.location(), stored.clone());
+            location.put(&mut as_recorded, record.clone());
+            let budget = self.evaluation.pass();
+            let judge = Judge { rules, normal: &as_recorded, scope: Scope::Stored, budget: &budget };
+            let mut is_bad = false;
+            for (index, _) in Scope::Stored.entries(rules).filter(|(_, entry)| own.covers(&entry.path)) {
+                judge.entry(index, &mut |flaw| is_bad |= flaw.is_bad() && flaw.at.location.is_within(&location));
+            }
+            is_bad
+        });
+        self.is_bad.borrow_mut().push((index, record, is_bad));
+        is_bad
     }
-}
 
-/// Whether an entry without wildcards applies to an object.
-fn applies(entry: &Entry, normal: &Value) -> bool {
-    Questions::new(entry, normal, &Budget::default()).applies(&entry.path.location()) == Ok(true)
-}
+    /// The record, if it binds the field in `normal`.
+    pub fn binding(&self, index: usize, normal: &'a Value) -> Option<&'a Value> {
+        let record = self.stored.rules.entries[index].recorded(normal)?;
+        let applies = self.applies_to_stored(index) || self.applies(index, normal);
+        (applies && self.is_bad(index, record) != Some(true)).then_some(record)
+    }
 
-/// Whether the record would be bad as the field's value, in whole or in part.
-fn is_bad(rules: &Rules, entry: &Entry, stored: &Value, record: &Value) -> bool {
-    let location = entry.path.location();
-    let mut as_recorded = stored.clone();
-    location.put(&mut as_recorded, record.clone());
-    let findings = state::violations(rules, &as_recorded, Moment::Stored);
-    findings.iter().any(|finding| finding.is_bad() && finding.site.location.is_within(&location))
-}
+    /// The fields that disagree with their records. A status write answers only for the records that Lockstep keeps.
+    pub fn mismatches(&self, normal: &'a Value, scope: Scope) -> impl Iterator<Item = Flaw<'a>> {
+        self.stored.rules.entries.iter().enumerate().filter_map(move |(index, entry)| {
+            let record = entry.recorded(normal).filter(|_| scope != Scope::Status || entry.keeps_its_record())?;
+            let location = entry.path.location();
+            let value = location.get(normal).filter(|value| !agree(entry, Some(value), Some(record)))?;
+            let expected = Some(Quote::of(self.binding(index, normal)?));
+            let at = Match { location, identity: Vec::new(), value: Some(value) };
+            Some(Flaw { expected, ..Flaw::new(index, Clause::Policy, Reason::RecordMismatch, &at) })
+        })
+    }
 
-/// The record, if it binds the field in `normal`.
-pub(super) fn binding<'a, 's>(
-    rules: &Rules,
-    entry: &Entry,
-    normal: &'a Value,
-    stored: &dyn Fn() -> &'s Value,
-) -> Option<&'a Value> {
-    let record = recorded(entry, normal)?;
-    ((applies(entry, normal) || applies(entry, stored())) && !is_bad(rules, entry, stored(), record)).then_some(record)
-}
+    /// The writes that fill an empty record, or respell an alias in one.
+    pub fn due(&self, flaws: &Flaws<'_>) -> Vec<RecordWrite> {
+        let mut writes: Vec<RecordWrite> = Vec::new();
+        for (index, entry) in self.stored.rules.entries.iter().enumerate() {
+            let Some(record) = entry.record.as_ref().filter(|record| !record.read_only) else { continue };
+            let keys: Vec<_> = record.path.keys().map(ToString::to_string).collect();
+            if let Some(value) = self.value_to_record(index, flaws).filter(|value| !is_empty(value))
+                && record.path.location().is_writable(self.stored.written)
+                && self.applies_to_stored(index)
+                && !writes.iter().any(|earlier| earlier.keys == keys)
+            {
+                writes.push(RecordWrite { field: entry.name.clone(), keys, value: value.clone() });
+            }
+        }
+        writes
+    }
 
-/// Every state violation of an object that is stored, or is about to replace the stored one.
-pub(super) fn with_mismatches<'a, 's>(
-    rules: &'a Rules,
-    normal: &'a Value,
-    stored: &dyn Fn() -> &'s Value,
-) -> Vec<Finding<'a>> {
-    let mut findings = state::violations(rules, normal, Moment::Stored);
-    for (index, entry) in rules.entries.iter().enumerate() {
-        let Some(record) = recorded(entry, normal) else { continue };
+    fn value_to_record(&self, index: usize, flaws: &Flaws<'_>) -> Option<&'a Value> {
+        let (rules, normal) = (self.stored.rules, self.stored.normal());
+        let entry = &rules.entries[index];
         let location = entry.path.location();
-        let value = location.get(normal);
-        if value.is_some() && !agree(entry, value, Some(record)) && binding(rules, entry, normal, stored).is_some() {
-            let site = Match { location, identity: Vec::new(), value };
-            let mismatch = Finding::new(index, Breach::Policy, Reason::RecordMismatch, &site);
-            findings.push(Finding { expected: Some(record.clone()), ..mismatch });
-        }
+        let Some(written) = entry.recorded(self.stored.written).filter(|record| !is_empty(&clean(record))) else {
+            // A value that a rule could not judge may be bad too, and a record is for good.
+            let is_doubtful = flaws.kept.iter().any(|flaw| !flaw.only_warns && flaw.at.location.is_within(&location))
+                || flaws.counted.keys().any(|(counted, ..)| entry.path.covers(&rules.entries[*counted].path));
+            return location.get(normal).filter(|_| !is_doubtful);
+        };
+        let is_alias = rules.forms.at(normal, &location.0).here().any(|form| form.is_alias(written));
+        entry.recorded(normal).filter(|record| is_alias && self.is_bad(index, record) == Some(false))
     }
-    findings
-}
-
-/// The writes that fill an empty record, or respell an alias in one.
-pub(super) fn due(view: &View<'_>, findings: &[Finding<'_>]) -> Vec<RecordWrite> {
-    let mut writes: Vec<RecordWrite> = Vec::new();
-    for entry in &view.rules.entries {
-        let Some(record) = entry.record.as_ref().filter(|record| !record.read_only) else { continue };
-        let keys: Vec<_> = record.path.keys().map(ToString::to_string).collect();
-        if let Some(value) = value_to_record(view, entry, findings).filter(|value| !is_empty(value))
-            && record.path.location().is_writable(view.written)
-            && applies(entry, &view.normal)
-            && !writes.iter().any(|earlier| earlier.keys == keys)
-        {
-            writes.push(RecordWrite { field: entry.name.clone(), keys, value: value.clone() });
-        }
-    }
-    writes
-}
-
-fn value_to_record<'a>(view: &'a View<'_>, entry: &Entry, findings: &[Finding<'_>]) -> Option<&'a Value> {
-    let location = entry.path.location();
-    let Some(written) = recorded(entry, view.written).filter(|record| !is_empty(&clean(record))) else {
-        // A value that a rule could not judge may be bad too, and a record is for good.
-        let is_doubtful =
-            findings.iter().any(|finding| !finding.only_warns && finding.site.location.is_within(&location));
-        return location.get(&view.normal).filter(|_| !is_doubtful);
-    };
-    let is_alias = view.rules.forms.at(&view.normal, &location.0).here().any(|form| form.is_alias(written));
-    recorded(entry, &view.normal).filter(|record| is_alias && !is_bad(view.rules, entry, &view.normal, record))
 }

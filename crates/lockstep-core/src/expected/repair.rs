@@ -1,11 +1,14 @@
 //! Repairs: places where the old value was bad and the new one is not. No comparison may hold them against an update.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use lockstep_json::location::{Key, Location, Segment};
 use serde_json::Value;
 
-use super::finding::Finding;
+use super::flaw::Flaws;
+use super::pairs::{Pair, by_identity};
+use super::view::View;
+use crate::json::pairing::{IndexPair, differing_items};
 use crate::json::path::Step;
 use crate::rules::Rules;
 
@@ -19,21 +22,30 @@ struct Marks {
     /// A rule names this key. Otherwise only wildcards lead here, and it is an item.
     is_named: bool,
     is_set: bool,
+    /// It is a set, and the update writes no fewer items in it: so one that seems to be gone has become a duplicate.
+    may_merge: bool,
     keyed_by: Option<Key>,
     below: BTreeMap<Segment, Marks>,
 }
 
 static UNMARKED: Marks =
-    Marks { is_bad: false, is_named: false, is_set: false, keyed_by: None, below: BTreeMap::new() };
+    Marks { is_bad: false, is_named: false, is_set: false, may_merge: false, keyed_by: None, below: BTreeMap::new() };
+
+/// The entry and location of each bad value.
+pub(super) type BadValues = Vec<(usize, Location)>;
+
+pub(super) fn bad_values(flaws: &Flaws<'_>) -> BadValues {
+    flaws.kept.iter().filter(|flaw| flaw.is_bad()).map(|flaw| (flaw.entry, flaw.at.location.clone())).collect()
+}
 
 impl Marks {
-    fn of(rules: &Rules, findings: &[Finding<'_>]) -> Self {
+    fn of(rules: &Rules, bad: &BadValues, keeps_its_length: impl Fn(&Location) -> bool) -> Self {
         let mut root = Self::default();
-        for finding in findings.iter().filter(|finding| finding.is_bad()) {
-            let segments = &finding.site.location.0;
+        for (entry, Location(segments)) in bad {
             let mut node = &mut root;
-            for (depth, (segment, step)) in segments.iter().zip(&rules.entries[finding.entry].path.0).enumerate() {
+            for (depth, (segment, step)) in segments.iter().zip(&rules.entries[*entry].path.0).enumerate() {
                 node.is_set = rules.forms.is_set(&segments[..depth]);
+                node.may_merge = node.is_set && keeps_its_length(&Location(segments[..depth].to_vec()));
                 node = node.below.entry(segment.clone()).or_default();
                 match step {
                     Step::Key(_) => node.is_named = true,
@@ -51,20 +63,81 @@ impl Marks {
     }
 }
 
+/// By default there are none.
+#[derive(Default)]
 pub(super) struct Repairs {
     old: Marks,
     new: Marks,
 }
 
 impl Repairs {
-    pub fn new(rules: &Rules, before: &[Finding<'_>], now: &[Finding<'_>]) -> Self {
-        Self { old: Marks::of(rules, before), new: Marks::of(rules, now) }
+    /// `now` must have all the bad values of the new object.
+    pub fn new([old, new]: [&View<'_>; 2], before: &BadValues, now: &BadValues) -> Self {
+        let length = |view: &View<'_>, list: &Location| view.as_written(list).and_then(Value::as_array).map(Vec::len);
+        let keeps_its_length = |list: &Location| length(new, list) >= length(old, list);
+        Self { old: Marks::of(old.rules, before, keeps_its_length), new: Marks::of(new.rules, now, |_| false) }
     }
 
     /// What is known of two locations that correspond.
     pub fn between(&self, old: &Location, new: &Location) -> Spot<'_> {
         Spot { old: self.old.at(&old.0), new: self.new.at(&new.0) }
     }
+
+    /// Pairs the items of a keyed list without the duplicates that the update mends, by removing or renaming them.
+    /// That is a repair if the item, its key, or a value that holds the list was bad and no longer is.
+    pub fn pair_keyed_items(
+        &self,
+        key: &Key,
+        lists: &Pair<'_>,
+        old: &[Value],
+        new: &[Value],
+    ) -> Option<Vec<IndexPair>> {
+        let (from, to) = (&lists.old.location.0, &lists.new.location.0);
+        let is_mended_above =
+            (0..=from.len()).any(|depth| self.old.at(&from[..depth]).is_bad && !self.new.at(&to[..depth]).is_bad);
+        let is_bad = |index: &usize| {
+            let item = self.old.at(from).at(&[Segment::Index(*index)]);
+            is_mended_above || item.is_bad || item.at(&[Segment::Key(key.clone())]).is_bad
+        };
+        let (mut had, has) = (count_keys(key, old), count_keys(key, new));
+        let (gone, mut fresh) = differing_items(old, new);
+        fresh.retain(|to| !had.contains_key(&new[*to].get(&**key)));
+        let (mut old_left, mut new_left) = (old.to_vec(), new.to_vec());
+        for from in gone.into_iter().rev().filter(is_bad) {
+            let name = old[from].get(&**key);
+            let Some(count) = had.get_mut(&name).filter(|count| has.get(&name).is_some_and(|left| **count > *left))
+            else {
+                continue;
+            };
+            *count -= 1;
+            old_left[from] = Value::Null;
+            let is_renamed = |to: &usize| differs_only_in(key, &old[from], &new[*to]);
+            if let Some(to) = fresh.iter().copied().take(MAX_CANDIDATES).find(is_renamed) {
+                fresh.remove(&to);
+                new_left[to] = Value::Null;
+            }
+        }
+        let index = |segment| if let Some(Segment::Index(index)) = segment { Some(index) } else { None };
+        let pairs = (old_left != old)
+            .then(|| by_identity(&Step::EachBy(key.clone()), Some(&old_left.into()), Some(&new_left.into())))?;
+        Some(pairs.into_iter().map(|(from, to)| (index(from), index(to))).collect())
+    }
+}
+
+fn count_keys<'a>(key: &str, items: &'a [Value]) -> HashMap<Option<&'a Value>, usize> {
+    let mut counts = HashMap::new();
+    items.iter().for_each(|item| *counts.entry(item.get(key)).or_default() += 1);
+    counts
+}
+
+pub(super) fn has_duplicate_keys(key: &str, items: &[Value]) -> bool {
+    let mut seen = HashSet::new();
+    !items.iter().all(|item| seen.insert(item.get(key)))
+}
+
+fn differs_only_in(key: &str, a: &Value, b: &Value) -> bool {
+    let keys = [a, b].into_iter().filter_map(Value::as_object).flat_map(serde_json::Map::keys);
+    keys.filter(|other| *other != key).all(|other| a.get(other) == b.get(other))
 }
 
 #[derive(Clone, Copy)]
@@ -138,48 +211,58 @@ impl Spot<'_> {
         if is_mended { (!map.is_empty() || new.is_some()).then_some(Value::Object(map)) } else { old.cloned() }
     }
 
+    /// Pairs the items of a `[*]` list by position, once each repaired one stands where its successor does. `None` if
+    /// none was bad.
+    pub fn pair_items(self, old: &[Value], new: &[Value]) -> Option<Vec<IndexPair>> {
+        let aligned = self.has_bad_parts().then(|| self.align(old, new))?;
+        let at = |position| (aligned.get(position).map(|(from, _)| *from), Some(position).filter(|to| *to < new.len()));
+        Some((0..aligned.len().max(new.len())).map(at).collect())
+    }
+
     /// The indices of the old items, each with the new item that repairs it, if any. They keep their order, except that
-    /// a replaced item, or a repaired one in a set, moves to where its successor stands.
-    pub fn align(self, old: &[Value], new: &[Value]) -> Vec<(usize, Option<usize>)> {
+    /// a replaced item, or a repaired one in a set, moves to where its successor stands. One that is repaired into a
+    /// duplicate in a set is left out.
+    fn align(self, old: &[Value], new: &[Value]) -> Vec<(usize, Option<usize>)> {
         let (gone, mut fresh) = differing_items(old, new);
         let mut successors = vec![None; old.len()];
-        let mut moved = BTreeMap::new();
+        let (mut moved, mut displaced) = (BTreeMap::new(), BTreeSet::new());
+        let mut key_counts = HashMap::new();
         for from in gone {
             let Some(marks) = self.old.below.get(&Segment::Index(from)) else { continue };
-            let name = |item: &'_ Value| marks.keyed_by.as_ref().map(|key| item.get(&**key).cloned());
+            let key = marks.keyed_by.as_ref();
+            let name = |item: &'_ Value| key.map(|key| item.get(&**key).cloned());
+            let is_duplicate = key.is_some_and(|key| {
+                key_counts.entry(key).or_insert_with(|| count_keys(key, old))[&old[from].get(&**key)] > 1
+            });
+            let is_repaired_into = |to: &usize| {
+                (!marks.is_bad || is_duplicate || name(&old[from]) == name(&new[*to]))
+                    && self.mended_item(old, from, new, *to) == new[*to]
+            };
             let in_place = fresh.get(&from).copied();
             let candidates = in_place.into_iter().chain(fresh.iter().copied().take(MAX_CANDIDATES));
-            let exact = candidates.clone().find(|to| {
-                (!marks.is_bad || name(&old[from]) == name(&new[*to]))
-                    && self.mended_item(old, from, new, *to) == new[*to]
-            });
-            let alike = || match marks.keyed_by {
+            let exact = candidates.clone().find(is_repaired_into);
+            if exact.is_none()
+                && self.old.may_merge
+                && (0..new.len()).take(MAX_CANDIDATES).any(|to| is_repaired_into(&to))
+            {
+                displaced.insert(from);
+                continue;
+            }
+            let alike = || match key {
                 Some(_) => candidates.clone().find(|to| name(&old[from]) == name(&new[*to])),
                 None => in_place,
             };
             let Some(to) = exact.or_else(alike) else { continue };
             fresh.remove(&to);
             successors[from] = Some(to);
-            if self.old.is_set || (marks.is_bad && marks.keyed_by.is_none()) {
+            if self.old.is_set || (marks.is_bad && key.is_none()) {
                 moved.insert(to, from);
+                displaced.insert(from);
             }
         }
-        let has_moved: BTreeSet<_> = moved.values().copied().collect();
-        let mut staying = (0..old.len()).filter(|from| !has_moved.contains(from));
+        let mut staying = (0..old.len()).filter(|from| !displaced.contains(from));
         let mut next =
             |position| moved.remove(&position).or_else(|| staying.next()).or_else(|| Some(moved.pop_first()?.1));
         (0..old.len()).filter_map(&mut next).map(|from| (from, successors[from])).collect()
     }
-}
-
-/// The indices of the items that only the old list has, and of those that only the new one has.
-fn differing_items(old: &[Value], new: &[Value]) -> (Vec<usize>, BTreeSet<usize>) {
-    let differs = |index: &usize| old.get(*index) != new.get(*index);
-    let mut unclaimed: HashMap<&Value, Vec<usize>> = HashMap::new();
-    for index in (0..new.len()).rev().filter(differs) {
-        unclaimed.entry(&new[index]).or_default().push(index);
-    }
-    let is_gone = |index: &usize| unclaimed.get_mut(&old[*index]).and_then(Vec::pop).is_none();
-    let gone = (0..old.len()).filter(differs).filter(is_gone).collect();
-    (gone, unclaimed.into_values().flatten().collect())
 }

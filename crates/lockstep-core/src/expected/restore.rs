@@ -1,59 +1,163 @@
-//! The defaulter on UPDATE: it computes nothing, and only puts back what `onRemoval: Restore` asks for.
+//! Puts back the stored values that an update drops: where `onRemoval: Restore` asks for it, and the defaults in a
+//! list, which an apply replaces whole.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::cell::{LazyCell, RefCell};
+use std::collections::{HashMap, HashSet};
 
+use lockstep_json::location::{Location, Segment};
 use serde_json::Value;
 
-use crate::base::answers::{Mutation, Reason};
-use crate::expected::{Judgement, dropped_values, judge_update};
+use super::decider::{Decider, seen_by};
+use super::defaulter::{Defaults, Occasion};
+use super::objection::{Grounds, Objection};
+use super::pairs::{Pair, Visit, by_content, each_pair, without_written_parts};
+use super::update::Stored;
+use super::view::View;
+use crate::base::answers::Reason;
+use crate::base::limits::MAX_DEFAULTS;
 use crate::json::patch::{self, Write};
-use crate::rules::Rules;
+use crate::json::path::Step;
+use crate::rules::{Entry, Restoring};
 
 /// How many values are tried singly, when they cannot all be restored together. Each try judges the whole update.
 const MAX_TRIES: usize = 64;
-
 /// How often restoring is repeated: a value that comes back can make another entry's `when` hold.
-const MAX_PASSES: usize = 8;
+const MAX_ROUNDS: usize = 8;
 
-pub(crate) fn restore(rules: &Rules, old: &Value, sent: &Value) -> Mutation {
-    if !rules.entries.iter().any(|entry| entry.restores) {
-        return Mutation::default();
+pub(super) struct Restored<'a> {
+    pub object: Cow<'a, Value>,
+    pub writes: Vec<Write>,
+    /// The writes of a value other than the entry's default: somebody may have meant to remove it.
+    pub unusual: Vec<Write>,
+}
+
+pub(super) fn restore<'a>(stored: &Stored<'_>, sent: &'a Value, off_limits: Option<&Location>) -> Restored<'a> {
+    let rules = stored.view.rules;
+    let mut restored = Restored { object: Cow::Borrowed(sent), writes: Vec::new(), unusual: Vec::new() };
+    if rules.entries.iter().all(|entry| entry.restoring == Restoring::Never) {
+        return restored;
     }
-    let mut object = Cow::Borrowed(sent);
-    let mut writes = Vec::new();
-    for _ in 0..MAX_PASSES {
-        let restored = restorable(rules, old, &object);
-        if restored.is_empty() {
+    // "The default" is what a CREATE of the same manifest would get, whatever the defaults read of each other.
+    let as_created = LazyCell::new(|| Defaults::settle(stored.evaluation, sent, &Occasion::default()).object);
+    let is_default = |write: &Write| {
+        let normal = |value| rules.forms.at(sent, &write.location.0).normalized(value);
+        rules.entries[write.entry].source.is_some()
+            && normal(write.location.get(&as_created)) == normal(Some(&write.value))
+    };
+    for _ in 0..MAX_ROUNDS {
+        let as_sent = LazyCell::new(|| stored.objections(&restored.object));
+        let refused = LazyCell::new(|| Grounds::of(rules, as_sent.iter().filter(|objection| !objection.tolerated)));
+        let mut dropped = dropped_values(stored, &restored.object, &is_default, &|at| refused.include(at));
+        dropped.retain(|write| off_limits.is_none_or(|part| !write.touches(part)));
+        let writes = if dropped.is_empty() { dropped } else { harmless(stored, &restored.object, &as_sent, dropped) };
+        if writes.is_empty() {
             break;
         }
-        object = Cow::Owned(patch::written(&object, &restored));
-        writes.extend(restored);
+        let object = patch::written(&restored.object, &writes);
+        drop(refused);
+        drop(as_sent);
+        restored.object = Cow::Owned(object);
+        restored.unusual.extend(writes.iter().filter(|write| !is_default(write)).cloned());
+        restored.writes.extend(writes);
     }
-    Mutation { patch: patch::between(sent, &object, &writes), warnings: Vec::new() }
+    restored
+}
+
+/// The stored values that an update drops and an entry wants back, as they were written.
+fn dropped_values(
+    stored: &Stored<'_>,
+    new: &Value,
+    is_default: &dyn Fn(&Write) -> bool,
+    is_missed: &dyn Fn(&Location) -> bool,
+) -> Vec<Write> {
+    let (rules, before, now) = (stored.view.rules, &stored.view, stored.updated(new));
+    let (budget, aligner) = (stored.evaluation.pass(), by_content(rules));
+    let items = Items { before, now: &now, known: RefCell::default() };
+    let mut writes: Vec<Write> = Vec::new();
+    for (index, entry) in rules.entries.iter().enumerate().filter(|(_, entry)| entry.restoring != Restoring::Never) {
+        let seen = [before, &now].map(|view| seen_by(rules, entry, view.normal()));
+        let [was, is] = seen.each_ref().map(|seen| Decider::new(entry, seen, &budget));
+        each_pair(&entry.path, [before.normal(), now.normal()], (Visit::All, &aligner), &mut |pair| {
+            let (from, location) = (&pair.old.location, now.written_location(&pair.new.location));
+            let is_dropped = !pair.is_added
+                && matches!(location.0.last(), Some(Segment::Key(_)))
+                && now.is_unwritten(&pair.new.location, &location)
+                && location.is_writable(new)
+                && !before.is_unwritten(from, &before.written_location(from));
+            let Some(value) = before.as_written(from).filter(|_| is_dropped && writes.len() < MAX_DEFAULTS) else {
+                return;
+            };
+            let is_in_a_list = location.0.iter().any(|segment| matches!(segment, Segment::Index(_)));
+            let write = Write { entry: index, location, value: value.clone() };
+            let is_asked_for = || match entry.restoring {
+                Restoring::Always => was.applies(from) == Ok(true),
+                _ => {
+                    is_in_a_list
+                        && !entry.path.ends_in_wildcard()
+                        && is_missed(&write.location)
+                        && items.are_the_same(entry, &pair)
+                }
+            };
+            if (is_in_a_list && is_default(&write))
+                || (pair.old.value != pair.new.value && is.applies(&pair.new.location) == Ok(true) && is_asked_for())
+            {
+                writes.push(write);
+            }
+        });
+    }
+    writes
+}
+
+/// Tells whether the items of `[*]` lists are still the same ones, so that one's value never passes to another.
+struct Items<'a> {
+    before: &'a View<'a>,
+    now: &'a View<'a>,
+    known: RefCell<HashMap<Location, bool>>,
+}
+
+impl Items<'_> {
+    fn are_the_same(&self, entry: &Entry, pair: &Pair<'_>) -> bool {
+        let steps = entry.path.0.iter().zip(&pair.new.location.0).enumerate();
+        let mut by_position = steps.filter(|(_, step)| matches!(step, (Step::Each, Segment::Index(_))));
+        by_position.all(|(depth, _)| {
+            let [from, to] = [&pair.old, &pair.new].map(|side| Location(side.location.0[..=depth].to_vec()));
+            *self.known.borrow_mut().entry(to.clone()).or_insert_with(|| {
+                let rest = |item| without_written_parts(self.now.rules, &to.0[..depth], item);
+                let items = self.before.as_written(&from).zip(self.now.as_written(&to));
+                items.is_some_and(|(old, new)| is_part_of(new, old) && rest(old) == rest(new))
+            })
+        })
+    }
+}
+
+/// Whether `part` is `whole` with some keys dropped.
+fn is_part_of(part: &Value, whole: &Value) -> bool {
+    match (part, whole) {
+        (Value::Object(part), Value::Object(_)) => part.iter().all(|(key, value)| is_part_of(value, &whole[key])),
+        (Value::Array(part), Value::Array(whole)) => {
+            part.len() == whole.len() && part.iter().zip(whole).all(|(part, whole)| is_part_of(part, whole))
+        }
+        _ => part.is_null() || part == whole,
+    }
 }
 
 /// The dropped values that are not bad, and that add no violation.
-fn restorable(rules: &Rules, old: &Value, new: &Value) -> Vec<Write> {
-    let mut dropped = dropped_values(rules, old, new);
-    if dropped.is_empty() {
-        return dropped;
-    }
-    let violations = |object: &Value| {
-        judge_update(rules, old, object).into_iter().filter(|judgement| !judgement.only_warns).collect::<Vec<_>>()
-    };
-    let key = |judgement: &Judgement| (judgement.index, judgement.breach, judgement.location.clone());
-    let as_sent = violations(new);
+fn harmless(stored: &Stored<'_>, new: &Value, as_sent: &[Objection], mut dropped: Vec<Write>) -> Vec<Write> {
     // If the update is refused as it stands, it is no repair, and what the stored object had may as well come back.
-    let is_refused = as_sent.iter().any(|judgement| !judgement.violation.tolerated);
-    let as_sent: HashSet<_> = as_sent.iter().map(key).collect();
-    let is_harmless =
-        |judgement: &Judgement| as_sent.contains(&key(judgement)) || (is_refused && judgement.violation.tolerated);
+    let is_refused = as_sent.iter().any(|objection| !objection.tolerated);
+    let as_sent: HashSet<_> = as_sent.iter().map(|known| (known.entry, known.clause, &known.location)).collect();
+    let is_harmless = |found: &Objection| {
+        as_sent.contains(&(found.entry, found.clause, &found.location)) || (is_refused && found.tolerated)
+    };
     // Drops the values that would be bad, and says whether the others go in without a new violation.
     let try_out = |writes: &mut Vec<Write>| {
-        let found = violations(&patch::written(new, &*writes));
-        let bad = found.iter().filter(|judgement| judgement.violation.reason != Reason::EvaluationError);
-        let bad: HashSet<_> = bad.map(|judgement| &judgement.location).collect();
+        if !stored.evaluation.affords(new) {
+            return false;
+        }
+        let found = stored.objections(&patch::written(new, &*writes));
+        let bad = found.iter().filter(|found| found.reason != Reason::EvaluationError);
+        let bad: HashSet<_> = bad.map(|found| &found.location).collect();
         let count = writes.len();
         writes.retain(|write| !bad.contains(&write.location));
         writes.len() == count && found.iter().all(is_harmless)

@@ -2,95 +2,119 @@
 
 use serde_json::Value;
 
-use super::finding::{Breach, Finding};
-use super::question::{Questions, holds, outlook};
-use super::record::recorded;
-use crate::base::answers::Reason;
+use super::decider::{Decider, holds, seen_by};
+use super::evaluation::Evaluation;
+use super::flaw::{Detail, Flaw, Flaws};
+use crate::base::answers::{Clause, Reason};
+use crate::base::text::{Quote, show};
 use crate::expression::{Budget, Evaluator, Locals};
-use crate::json::matches::{Match, matches};
+use crate::json::go;
+use crate::json::matches::{Match, each_match};
+use crate::kinds;
 use crate::rules::form::parses;
 use crate::rules::{Check, Entry, Rules, Source, Timing};
 
+/// Which rules a pass runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Moment {
+pub(super) enum Scope {
     Create,
+    /// Those outside `status` that outlive a CREATE.
     Stored,
+    /// Those of the entries in `status`.
+    Status,
 }
 
-pub(super) fn violations<'a>(rules: &'a Rules, normal: &'a Value, moment: Moment) -> Vec<Finding<'a>> {
-    let mut pass = Pass { rules, normal, moment, findings: Vec::new() };
-    let budget = Budget::default();
-    for (index, entry) in rules.entries.iter().enumerate() {
-        if moment == Moment::Create || entry.outlives_create() {
-            pass.judge_entry(index, entry, &budget);
-        }
+impl Scope {
+    pub fn entries(self, rules: &Rules) -> impl Iterator<Item = (usize, &Entry)> {
+        rules.entries.iter().enumerate().filter(move |(_, entry)| {
+            entry.is_in_status() == (self == Self::Status) && (self == Self::Create || entry.outlives_create())
+        })
     }
-    pass.findings
 }
 
-struct Pass<'a> {
-    rules: &'a Rules,
-    normal: &'a Value,
-    moment: Moment,
-    findings: Vec<Finding<'a>>,
+/// Adds the state violations of a normalized object, in one pass.
+pub(super) fn find<'a>(evaluation: &Evaluation<'a>, normal: &'a Value, scope: Scope, flaws: &mut Flaws<'a>) {
+    let budget = evaluation.pass();
+    let judge = Judge { rules: evaluation.rules, normal, scope, budget: &budget };
+    for (index, _) in scope.entries(evaluation.rules) {
+        judge.entry(index, &mut |flaw| flaws.push(flaw));
+    }
 }
 
-impl<'a> Pass<'a> {
-    fn judge_entry(&mut self, index: usize, entry: &'a Entry, budget: &Budget) {
-        let outlook = outlook(self.rules, entry, self.normal);
-        let questions = Questions::new(entry, &outlook, budget);
-        let moment = self.moment;
-        let runs = |timing| timing == Timing::Always || (timing == Timing::Create && moment == Moment::Create);
+/// One pass over one normalized object.
+pub(super) struct Judge<'a, 'b> {
+    pub rules: &'a Rules,
+    pub normal: &'a Value,
+    pub scope: Scope,
+    pub budget: &'b Budget,
+}
+
+impl<'a> Judge<'a, '_> {
+    pub fn entry(&self, index: usize, found: &mut dyn FnMut(Flaw<'a>)) {
+        let entry = &self.rules.entries[index];
+        let seen = seen_by(self.rules, entry, self.normal);
+        let decider = Decider::new(entry, &seen, self.budget);
+        let runs = |timing| timing == Timing::Always || (timing == Timing::Create && self.scope == Scope::Create);
         let checks = Checks::new(index, entry, self.normal, runs);
-        for site in matches(&entry.path, self.normal) {
-            match questions.applies(&site.location) {
-                Ok(true) => self.judge_site(&checks, &questions, &site, budget),
-                Ok(false) => {}
-                Err(error) => {
-                    let failure = Finding::failure(index, Breach::When, &site, error);
-                    self.findings.push(Finding { only_warns: entry.only_warns(), ..failure });
-                }
+        each_match(&entry.path, self.normal, &mut |at| match decider.applies(&at.location) {
+            Ok(true) => self.value(&checks, &decider, at, found),
+            Ok(false) => {}
+            Err(error) => {
+                found(Flaw { only_warns: entry.only_warns(), ..Flaw::failure(index, Clause::When, at, error) })
             }
-        }
+        });
     }
 
-    fn judge_site(&mut self, checks: &Checks<'a>, questions: &Questions<'_>, site: &Match<'a>, budget: &Budget) {
+    fn value(&self, checks: &Checks<'a>, decider: &Decider<'_>, at: &Match<'a>, found: &mut dyn FnMut(Flaw<'a>)) {
         let Checks { index, entry, .. } = *checks;
         let mut derived = None;
         if entry.is_derived() {
-            match questions.value(&site.location) {
-                Ok(value) if holds(self.rules, entry, self.normal, site, value.as_ref()) => derived = value,
+            match decider.value(&at.location) {
                 Ok(value) => {
-                    derived.clone_from(&value);
-                    self.findings.push(Finding {
-                        expected: value,
-                        ..Finding::new(index, Breach::Policy, Reason::Drifted, site)
-                    });
+                    if !holds(self.rules, entry, self.normal, at, value.as_deref()) {
+                        let (expected, detail) = (value.as_deref().map(Quote::of), self.hint(at, value.as_deref()));
+                        found(Flaw { expected, detail, ..Flaw::new(index, Clause::Policy, Reason::Drifted, at) });
+                    }
+                    derived = value;
                 }
-                Err(error) => self.findings.push(Finding::failure(index, Breach::Value, site, error)),
+                Err(error) => found(Flaw::failure(index, Clause::Value, at, error)),
             }
         }
         let literal = if let Some(Source::Literal(literal)) = &entry.source { Some(literal) } else { None };
-        let normal = self.normal;
-        let with_expected = |finding| {
-            let expected = derived.as_ref().or_else(|| recorded(entry, normal)).or(literal);
-            Finding { expected: expected.cloned(), ..finding }
-        };
-        let Some(value) = site.value else {
-            let missing = entry.required.then(|| Finding::new(index, Breach::Required, Reason::Required, site));
-            return self.findings.extend(missing.map(with_expected));
+        let expected = || derived.as_deref().or_else(|| entry.recorded(self.normal)).or(literal);
+        let mut found = |flaw| found(Flaw { expected: expected().map(Quote::of), ..flaw });
+        let Some(value) = at.value else {
+            if entry.required {
+                let detail = self.hint(at, expected());
+                found(Flaw { detail, ..Flaw::new(index, Clause::Required, Reason::Required, at) });
+            }
+            return;
         };
         let is_malformed = entry.normalize.is_some_and(|form| !parses(form, value));
         if is_malformed {
-            self.findings.push(Finding::new(index, Breach::Normalize, Reason::Invalid, site));
+            found(Flaw::new(index, Clause::Normalize, Reason::Invalid, at));
         }
         // That a rule cannot evaluate a value which does not parse is no news.
-        let failed = checks.run(site, None, budget).filter(|finding| !is_malformed || finding.detail.is_none());
-        self.findings.extend(failed.map(with_expected));
+        let is_news = |flaw: &Flaw<'_>| !is_malformed || flaw.reason != Reason::EvaluationError;
+        checks.run(at, None, self.budget).filter(is_news).for_each(found);
+    }
+
+    /// The cure for a default that the API server's own Go types undo before the validator sees it.
+    fn hint(&self, at: &Match<'_>, written: Option<&Value>) -> Detail {
+        match (written.filter(|_| self.scope == Scope::Create && kinds::is_built_in_object(self.normal)), at.value) {
+            (Some(written), None) if go::is_zero(written) => Detail::Hint(format!(
+                "the API server drops this value from a built-in kind, so the entry needs `absentMeans: {}`",
+                show(Some(written))
+            )),
+            (Some(written), Some(seen)) if go::respells(written, seen) => Detail::Hint(
+                "the API server respells this value in a built-in kind, so the entry needs `normalize`".to_owned(),
+            ),
+            _ => Detail::None,
+        }
     }
 }
 
-/// Some of an entry's validations, ready to run at its sites in one object.
+/// Some of an entry's validations, ready to run at its matches in one object.
 pub(super) struct Checks<'a> {
     index: usize,
     entry: &'a Entry,
@@ -105,21 +129,16 @@ impl<'a> Checks<'a> {
         Self { index, entry, normal, evaluators }
     }
 
-    pub fn run(
-        &self,
-        site: &Match<'a>,
-        old_value: Option<&'a Value>,
-        budget: &Budget,
-    ) -> impl Iterator<Item = Finding<'a>> {
-        let locals = Locals { parent: site.location.parent(self.normal), value: site.value, old_value };
+    pub fn run(&self, at: &Match<'a>, old_value: Option<&'a Value>, budget: &Budget) -> impl Iterator<Item = Flaw<'a>> {
         self.evaluators.iter().filter_map(move |(position, check, evaluator)| {
-            let breach = Breach::Check(*position);
-            let finding = match evaluator.test(locals, budget) {
+            let locals = Locals { parent: at.location.parent(self.normal), value: at.value, old_value };
+            let clause = Clause::Check(*position);
+            let flaw = match evaluator.test(locals, budget) {
                 Ok(true) => return None,
-                Ok(false) => Finding::new(self.index, breach, check.reason, site),
-                Err(error) => Finding::failure(self.index, breach, site, error),
+                Ok(false) => Flaw::new(self.index, clause, check.reason, at),
+                Err(error) => Flaw::failure(self.index, clause, at, error),
             };
-            Some(Finding { only_warns: check.only_warns, ..finding })
+            Some(Flaw { only_warns: check.only_warns, ..flaw })
         })
     }
 }

@@ -1,21 +1,22 @@
 //! An object as the rules see it: stripped, normalized once, and with a way back to what the user wrote.
 
-use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 
 use lockstep_json::location::{Location, Segment};
 use serde_json::{Map, Value};
 
-use super::record;
+use crate::base::text::Quote;
 use crate::json::clean::{clean, clean_map, entries, is_clean};
 use crate::json::metadata::STRIPPED_METADATA;
-use crate::rules::Rules;
+use crate::rules::{Entry, Rules};
 
 pub(super) struct View<'a> {
     pub rules: &'a Rules,
     pub written: &'a Value,
-    pub normal: Cow<'a, Value>,
+    status: Option<&'a Value>,
+    /// `None` inside if the written object is normal as it is.
+    normal: OnceCell<Option<Value>>,
     /// For each set that has been asked about, by its written location: where its sorted items came from.
     origins: RefCell<HashMap<Location, Vec<Vec<usize>>>>,
 }
@@ -26,31 +27,26 @@ impl<'a> View<'a> {
     }
 
     /// The object, with `status` in place of its own.
-    pub fn of(rules: &'a Rules, written: &'a Value, status: Option<&Value>) -> Self {
-        let normal = if is_normal(rules, written, status) {
-            debug_assert_eq!(*written, Self::normalize(rules, written, status));
-            Cow::Borrowed(written)
-        } else {
-            Cow::Owned(Self::normalize(rules, written, status))
-        };
-        Self { rules, written, normal, origins: RefCell::default() }
+    pub fn of(rules: &'a Rules, written: &'a Value, status: Option<&'a Value>) -> Self {
+        Self { rules, written, status, normal: OnceCell::new(), origins: RefCell::default() }
+    }
+
+    pub fn normal(&self) -> &Value {
+        let Self { rules, written, status, .. } = *self;
+        let normalize = || (!is_normal(rules, written, status)).then(|| Self::normalize(rules, written, status));
+        self.normal.get_or_init(normalize).as_ref().unwrap_or(written)
     }
 
     fn normalize(rules: &Rules, written: &Value, status: Option<&Value>) -> Value {
         let mut root = Map::new();
         for (key, value) in entries(written).filter(|(key, _)| *key != "status") {
-            let value = match value {
-                Value::Object(_) if key == "metadata" => {
-                    clean_map(entries(value).filter(|(key, _)| !STRIPPED_METADATA.contains(key)))
-                }
-                _ => clean(value),
-            };
+            let value = if key == "metadata" && value.is_object() { stripped(value) } else { clean(value) };
             root.insert(key.to_owned(), value);
         }
         root.extend(status.filter(|status| !status.is_null()).map(|status| ("status".to_owned(), clean(status))));
         let mut normal = Value::Object(root);
         rules.forms.root().apply(&mut normal);
-        record::normalize_records(rules, &mut normal);
+        normalize_records(rules, &mut normal);
         normal
     }
 
@@ -61,7 +57,7 @@ impl<'a> View<'a> {
             return vec![location.clone()];
         }
         let mut found = vec![Location::default()];
-        let (mut cursor, mut holder) = (self.rules.forms.root(), Some(&*self.normal));
+        let (mut cursor, mut holder) = (self.rules.forms.root(), Some(self.normal()));
         for segment in &location.0 {
             let mut origins = self.origins.borrow_mut();
             let mut segments_in = |list: &Location| match (segment, list.get(self.written)) {
@@ -92,13 +88,45 @@ impl<'a> View<'a> {
     pub fn as_written(&self, location: &Location) -> Option<&'a Value> {
         self.written_location(location).get(self.written)
     }
+
+    /// Whether the user left out, or left empty where that is the same, what is at a location and was `written` there.
+    pub fn is_unwritten(&self, location: &Location, written: &Location) -> bool {
+        let value = written.get(self.written);
+        value.is_none() || self.rules.forms.at(self.normal(), &location.0).counts_as_absent(value)
+    }
+
+    /// What a message shows of the value at a written location.
+    pub fn quote(&self, written: &Location) -> Option<Quote> {
+        let value = written.get(self.written)?;
+        let is_metadata = matches!(&written.0[..], [Segment::Key(key)] if &**key == "metadata") && value.is_object();
+        Some(if is_metadata { Quote::of(&stripped(value)) } else { Quote::of(value) })
+    }
 }
 
-/// Whether normalizing would only make a copy, as it does for most objects that are cut down to what is read.
+fn stripped(metadata: &Value) -> Value {
+    clean_map(entries(metadata).filter(|(key, _)| !STRIPPED_METADATA.contains(key)))
+}
+
+/// Gives each record the normal form of its field, so that expressions cannot forget an alias there either.
+fn normalize_records(rules: &Rules, normal: &mut Value) {
+    for (index, entry) in rules.entries.iter().enumerate() {
+        let Some(record) = &entry.record else { continue };
+        let shares = |earlier: &Entry| earlier.record.as_ref().is_some_and(|other| other.path == record.path);
+        if !rules.entries[..index].iter().any(shares)
+            && let Some(written) = entry.recorded(normal)
+            && let Some(value) = rules.forms.at(normal, &entry.path.location().0).normalized(Some(written))
+        {
+            record.path.location().put(normal, value);
+        }
+    }
+}
+
+/// Whether normalizing would change nothing that a rule can see, as for most objects that are cut down to what is read.
 fn is_normal(rules: &Rules, written: &Value, status: Option<&Value>) -> bool {
     rules.forms.paths().next().is_none()
         && written.is_object()
         && written.get("status") == status
-        && !entries(&written["metadata"]).any(|(key, _)| STRIPPED_METADATA.contains(&key))
+        && !(rules.reaches_stripped_metadata
+            && entries(&written["metadata"]).any(|(key, _)| STRIPPED_METADATA.contains(&key)))
         && is_clean(written)
 }

@@ -45,7 +45,6 @@ impl Budget {
     }
 
     /// The steps that have been taken.
-    #[expect(dead_code)]
     pub fn spent(&self) -> u64 {
         MAX_OBJECT_STEPS - self.0.get()
     }

@@ -12,6 +12,16 @@ pub(crate) fn is_clean(value: &Value) -> bool {
     }
 }
 
+/// Whether the value is `""`, `[]` or `{}`.
+pub(crate) fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(map) => map.is_empty(),
+        _ => false,
+    }
+}
+
 pub(crate) fn entries(map: &Value) -> impl Iterator<Item = (&str, &Value)> {
     let all = map.as_object().into_iter().flatten();
     all.filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.as_str(), value))

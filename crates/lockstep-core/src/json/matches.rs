@@ -43,6 +43,12 @@ pub(crate) fn is_named(key: Option<&Value>, name: &str) -> bool {
 
 /// What a wildcard matches in a value. A `null` is no item, and a value of another type has none.
 pub(crate) fn items<'a>(wildcard: &Step, holder: Option<&'a Value>) -> Vec<Item<'a>> {
+    let mut all = Vec::new();
+    each_item(wildcard, holder, &mut |item| all.push(item));
+    all
+}
+
+fn each_item<'a>(wildcard: &Step, holder: Option<&'a Value>, visit: &mut dyn FnMut(Item<'a>)) {
     let list = holder.and_then(Value::as_array).into_iter().flatten().enumerate().filter(|(_, item)| !item.is_null());
     let item = |identity, index, value| Item { identity, segment: Segment::Index(index), value };
     match (wildcard, holder) {
@@ -52,9 +58,9 @@ pub(crate) fn items<'a>(wildcard: &Step, holder: Option<&'a Value>) -> Vec<Item<
                 segment: Segment::Key(key.as_str().into()),
                 value,
             };
-            map.iter().map(entry).collect()
+            map.iter().map(entry).for_each(visit);
         }
-        (Step::Each, _) => list.map(|(index, value)| item(Identity::Position(index), index, value)).collect(),
+        (Step::Each, _) => list.map(|(index, value)| item(Identity::Position(index), index, value)).for_each(visit),
         (Step::EachBy(key), _) => {
             let mut seen = HashMap::new();
             let keyed = |(index, value): (_, &'a Value)| {
@@ -62,36 +68,47 @@ pub(crate) fn items<'a>(wildcard: &Step, holder: Option<&'a Value>) -> Vec<Item<
                 let earlier = seen.entry(name).and_modify(|count| *count += 1).or_insert(0);
                 item(Identity::Keyed(name, *earlier), index, value)
             };
-            list.map(keyed).collect()
+            list.map(keyed).for_each(visit);
         }
         (Step::One { key, value: name }, _) => {
             let named = list.filter(|(_, value)| is_named(value.get(&**key), name));
-            named.take(1).map(|(index, value)| item(Identity::Only, index, value)).collect()
+            named.take(1).map(|(index, value)| item(Identity::Only, index, value)).for_each(visit);
         }
-        (Step::Key(_), _) => Vec::new(),
+        (Step::Key(_), _) => {}
     }
 }
 
-/// A path without wildcards always has one site, whose value may be absent.
+/// A path without wildcards always has one match, whose value may be absent.
 pub(crate) fn matches<'a>(path: &Path, root: &'a Value) -> Vec<Match<'a>> {
-    let mut found = Vec::new();
-    let location = Location(Vec::with_capacity(path.0.len()));
-    collect(&path.0, Match { location, identity: Vec::new(), value: Some(root) }, &mut found);
-    found
+    let mut all = Vec::new();
+    each_match(path, root, &mut |found| all.push(found.clone()));
+    all
 }
 
-fn collect<'a>(mut steps: &[Step], mut site: Match<'a>, found: &mut Vec<Match<'a>>) {
-    while let [Step::Key(key), rest @ ..] = steps {
-        let segment = Segment::Key(key.clone());
-        site.value = site.value.and_then(|holder| segment.get(holder));
-        site.location.0.push(segment);
-        steps = rest;
-    }
-    let [wildcard, rest @ ..] = steps else { return found.push(site) };
-    for item in items(wildcard, site.value) {
-        let mut location = Vec::with_capacity(site.location.0.len() + steps.len());
-        location.extend(site.location.0.iter().cloned().chain([item.segment]));
-        let identity = site.identity.iter().copied().chain([item.identity]).collect();
-        collect(rest, Match { location: Location(location), identity, value: Some(item.value) }, found);
+/// Visits the [`matches`] without keeping them.
+pub(crate) fn each_match<'a>(path: &Path, root: &'a Value, visit: &mut dyn FnMut(&Match<'a>)) {
+    let location = Location(Vec::with_capacity(path.0.len()));
+    descend(&path.0, &mut Match { location, identity: Vec::new(), value: Some(root) }, visit);
+}
+
+fn descend<'a>(steps: &[Step], at: &mut Match<'a>, visit: &mut dyn FnMut(&Match<'a>)) {
+    let holder = at.value;
+    match steps {
+        [] => visit(at),
+        [Step::Key(key), rest @ ..] => {
+            let segment = Segment::Key(key.clone());
+            at.value = holder.and_then(|holder| segment.get(holder));
+            at.location.0.push(segment);
+            descend(rest, at, visit);
+            at.location.0.pop();
+        }
+        [wildcard, rest @ ..] => each_item(wildcard, holder, &mut |item| {
+            at.value = Some(item.value);
+            at.location.0.push(item.segment);
+            at.identity.push(item.identity);
+            descend(rest, at, visit);
+            at.location.0.pop();
+            at.identity.pop();
+        }),
     }
 }

@@ -2,8 +2,12 @@
 
 pub mod clean;
 pub mod duration;
+pub mod go;
 pub mod matches;
 pub mod metadata;
+pub mod ownership;
+pub mod pairing;
 pub mod patch;
 pub mod path;
 pub mod quantity;
+pub mod round_trip;

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use json_patch::jsonptr::PointerBuf;
-use json_patch::{AddOperation, Patch, PatchOperation, ReplaceOperation};
+use json_patch::{AddOperation, Patch, PatchOperation, RemoveOperation, ReplaceOperation};
 use lockstep_json::location::{Location, Segment, lookup};
 use serde_json::Value;
 
-/// A value for a location in the object as written.
+/// A value for a location in the object as written; `null` removes a key.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Write {
     pub entry: usize,
@@ -15,15 +15,30 @@ pub(crate) struct Write {
     pub value: Value,
 }
 
-/// The object with the writes made, outer ones first so that inner ones land in them.
+impl Write {
+    /// Whether it is made in a part of the object, or above it.
+    pub fn touches(&self, part: &Location) -> bool {
+        self.location.is_within(part) || part.is_within(&self.location)
+    }
+}
+
+/// A copy of the object with the writes made.
 pub(crate) fn written<'a>(object: &Value, writes: impl IntoIterator<Item = &'a Write>) -> Value {
+    let mut object = object.clone();
+    write(&mut object, writes);
+    object
+}
+
+/// Makes the outer writes first, so that inner ones land in them.
+pub(crate) fn write<'a>(object: &mut Value, writes: impl IntoIterator<Item = &'a Write>) {
     let mut writes: Vec<_> = writes.into_iter().collect();
     writes.sort_by_key(|write| write.location.0.len());
-    let mut object = object.clone();
     for write in writes {
-        write.location.put(&mut object, write.value.clone());
+        match &write.value {
+            Value::Null => write.location.clear(object),
+            value => write.location.put(object, value.clone()),
+        }
     }
-    object
 }
 
 /// The patch from `before` to `after`, which differ only by these writes. It names nothing else, so it also fits the
@@ -32,7 +47,7 @@ pub(crate) fn between(before: &Value, after: &Value, writes: &[Write]) -> Patch 
     let places: BTreeSet<_> = writes.iter().map(|write| topmost_change(before, write)).collect();
     let mut places = Vec::from_iter(places);
     places.dedup_by(|inner, outer| inner.starts_with(outer));
-    Patch(places.iter().filter_map(|place| operation(place, lookup(before, place), lookup(after, place)?)).collect())
+    Patch(places.iter().filter_map(|place| operation(place, lookup(before, place), lookup(after, place))).collect())
 }
 
 /// The first map that a write has to create, or else its own location.
@@ -42,14 +57,14 @@ pub(crate) fn topmost_change<'a>(before: &Value, write: &'a Write) -> &'a [Segme
     &segments[..missing.unwrap_or(segments.len())]
 }
 
-fn operation(place: &[Segment], before: Option<&Value>, after: &Value) -> Option<PatchOperation> {
+fn operation(place: &[Segment], before: Option<&Value>, after: Option<&Value>) -> Option<PatchOperation> {
     let path = PointerBuf::from_tokens(place.iter().map(|segment| match segment {
         Segment::Key(key) => key.to_string(),
         Segment::Index(index) => index.to_string(),
     }));
-    let value = after.clone();
+    let Some(value) = after.cloned() else { return before.map(|_| PatchOperation::Remove(RemoveOperation { path })) };
     match (before, place.last()) {
-        (Some(before), _) if before == after => None,
+        (Some(before), _) if *before == value => None,
         (None, Some(Segment::Key(_))) => Some(PatchOperation::Add(AddOperation { path, value })),
         // On a list, `add` would insert.
         _ => Some(PatchOperation::Replace(ReplaceOperation { path, value })),

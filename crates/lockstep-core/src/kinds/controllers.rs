@@ -1,5 +1,9 @@
 //! What Kubernetes' controllers and Go clients do with objects.
 
+use serde_json::Value;
+
+use crate::spec::group_of;
+
 /// Keys whose value is a Go map of strings wherever they appear. A Go client keeps each entry of one as it is.
 pub(crate) const STRING_MAPS: [&str; 4] = ["annotations", "labels", "matchLabels", "nodeSelector"];
 
@@ -28,7 +32,8 @@ const COPIED_PARTS: [CopiedPart; 1] = [CopiedPart {
 }];
 
 /// The keys to the part that must stay as this user wrote it, or the user would create the object again without end.
-pub(crate) fn copied_part(group: &str, kind: &str, user: &str) -> Option<&'static [&'static str]> {
+pub(crate) fn copied_part(object: &Value, user: Option<&str>) -> Option<&'static [&'static str]> {
+    let (group, kind, user) = (group_of(object["apiVersion"].as_str()?), object["kind"].as_str()?, user?);
     let part = COPIED_PARTS.iter().find(|part| (part.group, part.kind) == (group, kind) && part.users.contains(&user));
     part.map(|part| part.keys)
 }

@@ -1,5 +1,9 @@
 //! Which kinds are the API server's own, and which of them no contract may target.
 
+use serde_json::Value;
+
+use crate::spec::group_of;
+
 /// A contract on these could lock a cluster out, or hand its author the cluster's keys.
 const FORBIDDEN_GROUPS: [&str; 8] = [
     "admissionregistration.k8s.io",
@@ -39,6 +43,10 @@ pub fn is_built_in(group: &str) -> bool {
     !group.contains('.')
         || DOTTED_GROUPS.contains(&group)
         || (group.ends_with(".k8s.io") && FORBIDDEN_GROUPS.contains(&group))
+}
+
+pub(crate) fn is_built_in_object(object: &Value) -> bool {
+    object["apiVersion"].as_str().is_some_and(|api_version| is_built_in(group_of(api_version)))
 }
 
 /// Whether the kind is `Namespace`.

@@ -1,6 +1,5 @@
 //! Facts about Kubernetes' own kinds, as data. The rest of the engine knows no particular kind.
 
-#[expect(dead_code)]
 mod controllers;
 pub(crate) mod go_types;
 mod groups;
@@ -9,4 +8,6 @@ pub(crate) mod plugins;
 pub mod subresources;
 
 pub use controllers::is_garbage_collector;
+pub(crate) use controllers::{STRING_MAPS, copied_part};
+pub(crate) use groups::is_built_in_object;
 pub use groups::{is_built_in, is_forbidden, is_namespace};

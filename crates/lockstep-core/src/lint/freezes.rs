@@ -7,7 +7,7 @@ use super::states::locations;
 use super::subject::{Reach, Subject};
 use crate::json::metadata::stripped_key;
 use crate::json::path::{Path, Step};
-use crate::rules::{Entry, Timing};
+use crate::rules::{Entry, Restoring, Timing};
 use crate::schema::Schema;
 use crate::spec::UpdatePolicy;
 
@@ -28,7 +28,9 @@ pub(super) fn positional(subject: Subject<'_>, schemas: &[Schema<'_>], samples: 
     let message =
         format!("the items of {list} are paired by position, so inserting or reordering one looks like a change");
     let fix = "pair them by a key, as in [name=*]; if this is a map, show that with --crd or -f";
-    subject.finding(Check::PositionalPairing, "path", message, fix).filter(|_| entry.judges_changes() || entry.restores)
+    subject
+        .finding(Check::PositionalPairing, "path", message, fix)
+        .filter(|_| entry.judges_changes() || entry.restoring == Restoring::Always)
 }
 
 fn refuses_changes(entry: &Entry) -> bool {

@@ -16,12 +16,13 @@ pub(crate) struct Form {
     /// Both sides have been through `normalize`.
     aliases: BTreeMap<String, Value>,
     pub(crate) absent_means: Option<Value>,
+    pub(crate) empty_is_absent: bool,
 }
 
 impl Form {
     /// The form that an entry declares, and its faults, each with the key that it is in.
     pub fn of(field: &FieldSpec) -> (Self, Vec<(&'static str, String)>) {
-        let mut form = Self { normalize: field.normalize, ..Self::default() };
+        let mut form = Self { normalize: field.normalize, empty_is_absent: field.empty_is_absent, ..Self::default() };
         let mut faults = Vec::new();
         for (spelling, meaning) in &field.aliases {
             let key = form.canonical(&Value::from(spelling.as_str()));
@@ -49,7 +50,7 @@ impl Form {
     }
 
     pub fn is_empty(&self) -> bool {
-        !self.respells() && self.absent_means.is_none()
+        !self.respells() && self.absent_means.is_none() && !self.empty_is_absent
     }
 
     pub(crate) fn respells(&self) -> bool {

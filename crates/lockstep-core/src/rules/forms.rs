@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::form::Form;
 use crate::base::limits::MAX_ENTRIES;
-use crate::json::clean::{clean, order};
+use crate::json::clean::{clean, is_empty, order};
 use crate::json::matches::is_named;
 use crate::json::path::{Path, Step};
 use crate::spec::Normalize;
@@ -110,6 +110,15 @@ impl<'a> Cursor<'a> {
         self.here().any(|form| form.normalize == Some(Normalize::Set))
     }
 
+    /// Whether a value as it is written here counts as none.
+    pub fn counts_as_absent(self, value: Option<&Value>) -> bool {
+        let is_empty = |value: &Value| match value {
+            Value::Object(map) => map.iter().all(|(key, part)| self.key(key).counts_as_absent(Some(part))),
+            _ => is_empty(value),
+        };
+        value.is_none_or(|value| value.is_null() || (self.here().any(|form| form.empty_is_absent) && is_empty(value)))
+    }
+
     /// The normal form of a value that would stand here.
     pub fn normalized(self, value: Option<&Value>) -> Option<Value> {
         let mut value = value.map_or(Value::Null, clean);
@@ -121,6 +130,9 @@ impl<'a> Cursor<'a> {
     pub fn apply(self, value: &mut Value) {
         if self.matching == 0 {
             return;
+        }
+        if self.counts_as_absent(Some(value)) {
+            *value = Value::Null;
         }
         if value.is_null()
             && let Some(meaning) = self.here().find_map(|form| form.absent_means.as_ref())
@@ -152,6 +164,7 @@ impl<'a> Cursor<'a> {
 
     fn apply_to_map(self, map: &mut Map<String, Value>) {
         map.iter_mut().for_each(|(key, value)| self.key(key).apply(value));
+        map.retain(|_, value| !value.is_null());
         for step in self.steps() {
             if let Step::Key(key) = step
                 && !map.contains_key(&**key)

@@ -12,7 +12,8 @@ use self::reading::Reading;
 use self::template::Template;
 use crate::base::answers::Reason;
 use crate::expression::Expression;
-use crate::json::path::Path;
+use crate::json::clean::is_empty;
+use crate::json::path::{Path, Step};
 use crate::spec::{Normalize, UpdatePolicy};
 
 #[derive(Debug)]
@@ -22,6 +23,8 @@ pub(crate) struct Rules {
     pub entries: Vec<Entry>,
     pub deletion: Vec<Protection>,
     pub forms: Forms,
+    /// Some rule reads all of `metadata`, or one of the keys that are stripped from it.
+    pub reaches_stripped_metadata: bool,
 }
 
 /// One item of `spec.fields`.
@@ -33,7 +36,8 @@ pub(crate) struct Entry {
     pub source: Option<Source>,
     pub policy: UpdatePolicy,
     pub record: Option<Record>,
-    pub restores: bool,
+    pub restoring: Restoring,
+    pub defaults_on_update: bool,
     pub normalize: Option<Normalize>,
     pub except: Vec<Path>,
     /// The sets at or below the path, relative to it, innermost first.
@@ -43,6 +47,16 @@ pub(crate) struct Entry {
     pub message: Option<Template>,
     /// What `when` and the value read.
     pub deciding_reads: Vec<Reading>,
+}
+
+/// Where a value that an update drops is put back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Restoring {
+    Never,
+    /// `onRemoval` is not written, and the entry has a default that may lie in a list.
+    InLists,
+    /// `onRemoval: Restore`
+    Always,
 }
 
 /// Where an entry's value comes from.
@@ -62,6 +76,7 @@ pub(crate) struct Record {
 #[derive(Debug)]
 pub(crate) struct Check {
     pub rule: Expression,
+    pub reads: Vec<Reading>,
     pub message: Option<Template>,
     pub reason: Reason,
     pub only_warns: bool,
@@ -86,6 +101,19 @@ pub(crate) struct Protection {
     pub only_warns: bool,
 }
 
+impl Rules {
+    /// All that any rule reads of an object.
+    pub fn readings(&self) -> impl Iterator<Item = Reading> {
+        let of_entries = self.entries.iter().flat_map(|entry| {
+            let paths = std::iter::once(&entry.path).chain(entry.record.as_ref().map(|record| &record.path));
+            let expressions = entry.deciding_reads.iter().chain(entry.checks.iter().flat_map(|check| &check.reads));
+            paths.cloned().map(Reading::whole).chain(expressions.cloned())
+        });
+        let conditions = self.deletion.iter().flat_map(|rule| &rule.when);
+        of_entries.chain(conditions.flat_map(|when| reading::of_expression(when, &Path::default()).collect::<Vec<_>>()))
+    }
+}
+
 impl Entry {
     pub fn is_derived(&self) -> bool {
         self.policy == UpdatePolicy::Derived
@@ -94,6 +122,31 @@ impl Entry {
     /// `Immutable` or `SetOnce`.
     pub fn is_frozen(&self) -> bool {
         matches!(self.policy, UpdatePolicy::Immutable | UpdatePolicy::SetOnce)
+    }
+
+    /// Such an entry judges only writes to the status subresource.
+    pub fn is_in_status(&self) -> bool {
+        matches!(self.path.0.first(), Some(Step::Key(root)) if &**root == "status")
+    }
+
+    pub fn is_written_on_update(&self) -> bool {
+        self.restoring != Restoring::Never || self.defaults_on_update
+    }
+
+    /// Whether the entry has a record that Lockstep writes.
+    pub fn keeps_its_record(&self) -> bool {
+        self.record.as_ref().is_some_and(|record| !record.read_only)
+    }
+
+    /// What the entry's record holds in an object. A missing or empty record is nothing.
+    pub fn recorded<'a>(&self, object: &'a Value) -> Option<&'a Value> {
+        self.record.as_ref()?.path.location().get(object).filter(|record| !is_empty(record))
+    }
+
+    /// What the expressions that judge a stored object read.
+    pub fn stored_reads(&self) -> impl Iterator<Item = &Reading> {
+        let checks = self.checks.iter().filter(|check| check.timing == Timing::Always);
+        self.deciding_reads.iter().chain(checks.flat_map(|check| &check.reads))
     }
 
     pub fn judges_changes(&self) -> bool {

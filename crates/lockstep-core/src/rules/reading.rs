@@ -1,6 +1,10 @@
 //! What one expression reads of an object.
 
+use std::mem::discriminant;
+
 use lockstep_json::Projection;
+use lockstep_json::location::{Location, Segment};
+use serde_json::Value;
 
 use crate::expression::{Asked, Expression, Input, Root};
 use crate::json::path::{Path, Step};
@@ -24,6 +28,34 @@ impl Reading {
     /// Whether the reading can tell what is at `path`, or anything about its parts.
     pub fn sees(&self, path: &Path) -> bool {
         path.covers(&self.path) || (self.is_whole && self.path.covers(path))
+    }
+
+    /// The place that is read when the entry is judged at `own`: its wildcards are the entry's.
+    pub fn at(&self, own: &Location) -> Location {
+        let segment = |(depth, step): (usize, &Step)| match step {
+            Step::Key(key) => Some(Segment::Key(key.clone())),
+            _ => own.0.get(depth).cloned(),
+        };
+        Location(self.path.0.iter().enumerate().map_while(segment).collect())
+    }
+
+    /// Whether the reading cannot tell two values at its place apart.
+    pub fn sees_alike(&self, a: Option<&Value>, b: Option<&Value>) -> bool {
+        match (a, b) {
+            // `'key' in list` is read as the presence of a key, but depends on the items.
+            (Some(a), Some(b)) if !self.is_whole && !a.is_array() => discriminant(a) == discriminant(b),
+            _ => a == b,
+        }
+    }
+
+    /// Whether two objects surely look the same to it, everywhere.
+    pub fn is_unchanged(&self, old: &Value, new: &Value) -> bool {
+        let start = self.path.location();
+        if self.path.has_wildcard() {
+            start.get(old) == start.get(new)
+        } else {
+            self.sees_alike(start.get(old), start.get(new))
+        }
     }
 
     pub fn projection(&self) -> Projection {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::base::fault::SyntaxError;
-use crate::base::text::{shorten, show};
+use crate::base::text::Quote;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Placeholder {
@@ -60,9 +60,11 @@ impl Template {
     }
 
     /// Fills in the placeholders. Strings come without quotes, so that the author chooses them.
-    pub fn render<'a>(&self, object: &'a Value, actual: Option<&'a Value>, expected: Option<&'a Value>) -> String {
+    pub fn render(&self, object: &Value, actual: Option<&Quote>, expected: Option<&Quote>) -> String {
         let metadata =
             |key: &str| object["metadata"].get(key).filter(|value| value.as_str().is_some_and(|s| !s.is_empty()));
+        let name = metadata("name").or_else(|| metadata("generateName")).map(Quote::of);
+        let namespace = metadata("namespace").map(Quote::of);
         let mut message = String::new();
         for part in &self.0 {
             let (value, if_absent) = match part {
@@ -72,12 +74,11 @@ impl Template {
                 }
                 Part::Value(Placeholder::Actual) => (actual, "absent"),
                 Part::Value(Placeholder::Expected) => (expected, "absent"),
-                Part::Value(Placeholder::Name) => (metadata("name").or_else(|| metadata("generateName")), ""),
-                Part::Value(Placeholder::Namespace) => (metadata("namespace"), ""),
+                Part::Value(Placeholder::Name) => (name.as_ref(), ""),
+                Part::Value(Placeholder::Namespace) => (namespace.as_ref(), ""),
             };
             match value {
-                Some(Value::String(text)) => message.push_str(&shorten(text)),
-                Some(_) => message.push_str(&show(value)),
+                Some(value) => message.push_str(value.bare()),
                 None if message.ends_with(['"', '\'']) => {}
                 None => message.push_str(if_absent),
             }
@@ -95,8 +96,8 @@ mod tests {
     #[test]
     fn placeholders_and_braces_are_filled_in() {
         let object = json!({"metadata": {"generateName": "w-", "namespace": "n"}});
-        let actual = json!("a");
-        let render = |source, actual| Template::parse(source).unwrap().render(&object, actual, Some(&json!([1])));
+        let (actual, expected) = (Quote::of(&json!("a")), Quote::of(&json!([1])));
+        let render = |source, actual| Template::parse(source).unwrap().render(&object, actual, Some(&expected));
         assert_eq!(render("{namespace}/{name}: {{{actual}}} is not {expected}", Some(&actual)), "n/w-: {a} is not [1]");
         assert_eq!(render("'{actual}' is {actual}", None), "'' is absent");
     }

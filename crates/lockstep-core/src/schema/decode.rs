@@ -52,7 +52,6 @@ impl Schema<'_> {
 /// would answer 500 under any failure policy, and a custom resource would silently lose all its labels or annotations.
 ///
 /// It asks only the schemas that the binary carries, so every replica and the command line agree.
-#[expect(dead_code)]
 pub(crate) fn undecodable(object: &Value, location: &Location, value: &Value) -> Option<String> {
     let built_in = Schema::built_in(object["apiVersion"].as_str()?, object["kind"].as_str()?);
     let mut schema = built_in.unwrap_or(Schema::ANY_KIND);

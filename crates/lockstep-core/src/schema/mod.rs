@@ -23,7 +23,6 @@ mod sources;
 mod validate;
 
 pub use built_in::built_in_version;
-#[expect(unused_imports)]
 pub(crate) use decode::undecodable;
 pub use mismatch::Mismatch;
 pub(crate) use mismatch::type_of;

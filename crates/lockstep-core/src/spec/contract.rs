@@ -61,6 +61,13 @@ pub struct ContractSpec {
     pub deletion: Vec<DeletionRule>,
 }
 
+impl ContractSpec {
+    pub(crate) fn selects(&self, object: &Value) -> bool {
+        let label = |key: &str| object["metadata"]["labels"][key].as_str();
+        self.object_selector.as_ref().is_none_or(|selector| selector.matches(label))
+    }
+}
+
 /// A kind, built-in or custom. Requests through its other served versions are converted and judged once.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]

@@ -14,7 +14,7 @@ const MAX_WILDCARDS: usize = 4;
 pub(super) fn of_update(rules: &Rules, spec: &ContractSpec, is_judged: impl Fn(&Entry) -> bool) -> Compared {
     let mut inputs = Compared::Nothing;
     let mut add = |path: &Path, compared| inputs.add(&at(rules, path, compared));
-    let acts_on_update = |entry: &&Entry| is_judged(entry) && (entry.outlives_create() || entry.restores);
+    let acts_on_update = |entry: &&Entry| is_judged(entry) && (entry.outlives_create() || entry.is_written_on_update());
     for entry in rules.entries.iter().filter(acts_on_update) {
         add(&entry.path, own_value(rules, entry));
         if let Some(record) = &entry.record {
@@ -52,7 +52,7 @@ fn own_value(rules: &Rules, entry: &Entry) -> Compared {
         }
     }
     // To a freeze alone, a map of excepted keys is the same as none.
-    if !entry.is_frozen() || entry.required || entry.restores || !entry.checks.is_empty() {
+    if !entry.is_frozen() || entry.required || entry.is_written_on_update() || !entry.checks.is_empty() {
         compared.add(&Compared::Shape);
     }
     compared

@@ -217,11 +217,11 @@ cases:
   update: {spec: {template: {image: null}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: an empty map that except has no part in is a value
+- name: an empty map that except has no part in is a value, and is taken out again
   contract: *all
   stored: {spec: {size: 1}}
   update: {spec: {extras: {}}}
-  expect: {allowed: false, violations: [{reason: Immutable}]}
+  expect: {allowed: true, warnings: ["spec.extras: kept as stored"], patch: {spec: {extras: null}}}
 
 - name: except reaches into each item, and frees no item
   contract:

@@ -27,15 +27,18 @@ cases:
   update: {spec: {parts: [{name: a, min: 0, max: 5}, {name: b, min: 1, max: 1}]}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: replacing a bad member of a frozen set with one that it already has is a removal
+- name: a bad member of a frozen set may become one that it already has, but may not just go
   contract: &tag
     spec:
       fields:
       - {name: tags, path: spec.tags, normalize: Set, updatePolicy: Immutable}
       - {name: tag, path: "spec.tags[*]", validations: [{rule: "!self.startsWith('bad')"}]}
-  stored: {spec: {tags: [bad, m]}}
-  update: {spec: {tags: [m, m]}}
-  expect: {allowed: false, violations: [{reason: Immutable}]}
+  steps:
+  - stored: {spec: {tags: [bad, m]}}
+    update: {spec: {tags: [m]}}
+    expect: {allowed: false, violations: [{reason: Immutable}]}
+  - update: {spec: {tags: [m, m]}}
+    expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
 - name: a frozen set with a bad member may be reordered and repeated
   contract: *tag
@@ -298,7 +301,7 @@ cases:
   steps:
   - create: {spec: {disk: 1}}
     expect: {allowed: false, violations: [{reason: EvaluationError}]}
-  - stored: {spec: {disk: 1, running: false}}
+  - stored: {spec: {disk: 1, running: true}}
     update: {spec: {running: null}}
     expect: {allowed: false, violations: [{reason: EvaluationError}]}
 

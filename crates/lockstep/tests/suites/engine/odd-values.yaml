@@ -29,7 +29,7 @@ cases:
   - stored: {spec: {id: 9007199254740993}}
     update: {spec: {id: 9007199254740992}}
     expect: {allowed: false, violations: [{reason: Immutable}]}
-  - update: {spec: {id: "9007199254740993"}}
+  - update: {spec: {id: "9007199254740992"}}
     expect: {allowed: false, violations: [{reason: Immutable}]}
 
 - name: a null is absence to every rule

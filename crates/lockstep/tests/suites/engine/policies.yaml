@@ -63,7 +63,7 @@ cases:
   steps:
   - stored: {spec: {tier: ""}}
     update: {spec: {tier: null}}
-    expect: {allowed: false, violations: [{reason: Immutable}]}
+    expect: {allowed: true, patch: {spec: {tier: ""}}}
   - update: {spec: {tier: false}}
     expect: {allowed: false, violations: [{reason: Immutable}]}
   - update: {spec: {tier: 0}}
@@ -267,7 +267,8 @@ cases:
     expect: {allowed: true, violations: [{reason: Required, tolerated: true}], patch: {}}
   - update: {spec: {owner: {team: ""}}}
     expect: {allowed: true, violations: [], warnings: [], patch: {}}
-  - update: {spec: {owner: null}}
+  - stored: {spec: {owner: {team: a}}}
+    update: {spec: {owner: null}}
     expect: {allowed: false, violations: [{reason: Required}]}
 
 - name: a default meets required

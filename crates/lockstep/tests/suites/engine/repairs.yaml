@@ -221,7 +221,7 @@ cases:
   contract:
     spec:
       fields:
-      - {name: whole, path: spec, validations: [{rule: has(self.owner)}]}
+      - {name: whole, path: spec, validations: [{rule: size(self) > 3}]}
       - {name: plan, path: spec.plan, validations: [{rule: "self in ['gold', 'silver']"}]}
   steps:
   - stored: {spec: {plan: paper}}

@@ -128,7 +128,7 @@ cases:
   - update: {spec: {b: gold}}
     expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: a violation of a map is tolerated only while the map is the same
+- name: a violation of a map is tolerated only while what the rule reads is the same
   contract:
     spec:
       fields:
@@ -138,7 +138,7 @@ cases:
     update: {spec: {other: 1}}
     expect: {allowed: true, violations: [{reason: Invalid, tolerated: true}], patch: {}}
   - update: {spec: {range: {note: a}}}
-    expect: {allowed: false, violations: [{reason: Invalid}]}
+    expect: {allowed: true, violations: [{reason: Invalid, tolerated: true}], patch: {}}
   - update: {spec: {range: {max: 4}}}
     expect: {allowed: false, violations: [{reason: Invalid}]}
   - update: {spec: {range: {max: 5}}}

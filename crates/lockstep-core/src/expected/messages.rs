@@ -1,0 +1,85 @@
+//! The text of a violation.
+
+use lockstep_json::location::Location;
+
+use super::flaw::{Detail, Difference, Flaw};
+use super::view::View;
+use crate::base::answers::{Clause, Reason};
+use crate::base::text::{Quote, escape_controls, one_line, or_absent, shorten};
+use crate::rules::Entry;
+use crate::rules::template::Placeholder;
+use crate::spec::{Normalize, UpdatePolicy};
+
+pub(super) fn failure(what: &str, error: &str) -> String {
+    format!("{what} failed to evaluate: {}", escape_controls(error))
+}
+
+/// `location` is where the user wrote the flawed value.
+pub(super) fn message(flaw: &Flaw<'_>, view: &View<'_>, location: &Location) -> String {
+    let entry = &view.rules.entries[flaw.entry];
+    let written = flaw.at.value.and_then(|_| view.quote(location));
+    let (actual, expected) = (written.as_ref(), flaw.expected.as_ref());
+    let seen = || actual.cloned().or_else(|| flaw.at.value.map(Quote::of));
+    let error = if let Detail::Error(error) = &flaw.detail { error } else { "" };
+    let message = match (flaw.clause, &entry.message) {
+        (Clause::When, _) => failure("`when`", error),
+        (Clause::Value, _) => failure("`valueExpression`", error),
+        (Clause::Check(position), _) => {
+            let check = &entry.checks[position];
+            let rule = || format!("the rule `{}`", shorten(&one_line(check.rule.source())));
+            match &check.message {
+                _ if flaw.reason == Reason::EvaluationError => failure(&rule(), error),
+                Some(template) => template.render(view.written, actual, expected),
+                None => format!("{} fails {}", or_absent(seen().as_ref()), rule()),
+            }
+        }
+        (Clause::Policy, Some(template)) => {
+            let message = template.render(view.written, actual, expected);
+            match (&flaw.detail, expected) {
+                (_, Some(_)) if template.mentions(Placeholder::Expected) => message,
+                (Detail::Difference(difference), Some(expected)) if expected.is_cut() => {
+                    format!("{message}; {}", changed_part(difference))
+                }
+                _ => format!("{message}; expected {}", or_absent(expected)),
+            }
+        }
+        (Clause::Policy, None) => policy_message(flaw, entry, actual),
+        (Clause::Required, Some(template)) if entry.policy == UpdatePolicy::Mutable => {
+            template.render(view.written, actual, expected)
+        }
+        (Clause::Required, _) => "is required".to_owned(),
+        (Clause::Normalize, _) => format!("{} is not {}", or_absent(seen().as_ref()), description(entry.normalize)),
+        (Clause::Removal(_) | Clause::Deletion, _) => {
+            format!("cannot be removed; it must stay {}", or_absent(expected))
+        }
+    };
+    if let Detail::Hint(hint) = &flaw.detail { format!("{message}; {hint}") } else { message }
+}
+
+fn policy_message(flaw: &Flaw<'_>, entry: &Entry, actual: Option<&Quote>) -> String {
+    let (expected, shown) = (or_absent(flaw.expected.as_ref()), or_absent(actual));
+    if let Some(record) = &entry.record {
+        return format!("must be {expected}, as recorded in {}, but is {shown}", record.path);
+    }
+    match (&flaw.detail, &flaw.expected, actual) {
+        _ if entry.is_derived() => format!("must be {expected}, but is {shown}"),
+        (Detail::Difference(difference), ..) => changed_part(difference),
+        (_, None, _) => "is immutable and cannot be added; it must stay absent".to_owned(),
+        (.., None) => format!("is immutable and cannot be removed; it must stay {expected}"),
+        _ => format!("is immutable and cannot be changed from {expected} to {shown}"),
+    }
+}
+
+fn changed_part(Difference { location, old, new }: &Difference) -> String {
+    let (path, old, new) = (location.to_string(), or_absent(old.as_ref()), or_absent(new.as_ref()));
+    format!("{} is immutable and cannot be changed from {old} to {new}", escape_controls(&path))
+}
+
+fn description(form: Option<Normalize>) -> &'static str {
+    match form {
+        Some(Normalize::Quantity) => "a quantity, such as 500m or 1Gi",
+        Some(Normalize::Duration) => "a duration, such as 90s or 1h30m",
+        Some(Normalize::Set) => "a list",
+        Some(Normalize::Lowercase) | None => "a string",
+    }
+}

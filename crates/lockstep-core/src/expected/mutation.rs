@@ -1,0 +1,120 @@
+//! What the defaulter writes for a request, and what it says of that.
+
+use std::borrow::Cow;
+
+use lockstep_json::Projection;
+use lockstep_json::location::Location;
+use serde_json::Value;
+
+use super::defaulter::{Defaults, Occasion};
+use super::evaluation::Evaluation;
+use super::restore::restore;
+use super::round_trip::RoundTrip;
+use super::update::Stored;
+use super::verdict::reason_to_skip;
+use crate::base::answers::Mutation;
+use crate::base::repeats::MAX_LINES_PER_RULE;
+use crate::base::request::{self, Request};
+use crate::base::text::{escape_controls, show};
+use crate::json::ownership::was_sent;
+use crate::json::patch::{self, Write};
+use crate::json::path::Path;
+use crate::kinds;
+use crate::rules::Rules;
+use crate::spec::{ContractSpec, Enforcement};
+
+/// `reads` is what the patch may depend on.
+pub(crate) fn mutate(spec: &ContractSpec, rules: &Rules, reads: &Projection, request: &Request<'_>) -> Mutation {
+    if spec.enforcement == Enforcement::Audit || request.writes_status || reason_to_skip(spec, request).is_some() {
+        return Mutation::default();
+    }
+    let evaluation = Evaluation::new(rules);
+    let copied = kinds::copied_part(request.object(), request.user);
+    let off_limits = copied.map(|keys| Path::of_keys(keys.iter().copied()).location());
+    match request.write {
+        request::Write::Create { new } => on_create(&evaluation, new, request.as_first_sent, off_limits.as_ref()),
+        request::Write::Update { old, new } => {
+            on_update(&Stored::new(&evaluation, old), new, reads, off_limits.as_ref())
+        }
+        request::Write::Delete { .. } => Mutation::default(),
+    }
+}
+
+fn on_create(
+    evaluation: &Evaluation<'_>,
+    sent: &Value,
+    first: Option<&Value>,
+    off_limits: Option<&Location>,
+) -> Mutation {
+    let rules = evaluation.rules;
+    let defaults = Defaults::settle(evaluation, sent, &Occasion { stored: None, off_limits });
+    // In a second call, what is overwritten may be the first call's own write.
+    let is_the_users = |at: &Location| first.map_or_else(|| was_sent(sent, at), |first| at.get(first).is_some());
+    let overwritten = |write: &Write| {
+        let change = overwrite(rules, sent, &defaults.object, write).filter(|_| is_the_users(&write.location))?;
+        let is_replayable = rules.entries[write.entry].defaults_on_update;
+        Some(if is_replayable { change } else { format!("{change}, so the same manifest will be refused next time") })
+    };
+    let warnings = warnings(rules, &defaults.writes, overwritten);
+    Mutation { patch: patch::between(sent, &defaults.object, &defaults.writes), warnings }
+}
+
+/// It only responds to what the request changed: it puts back what was dropped, gives what is new its default, and
+/// undoes a Go client's round trip.
+fn on_update(stored: &Stored<'_>, sent: &Value, reads: &Projection, off_limits: Option<&Location>) -> Mutation {
+    let rules = stored.view.rules;
+    let restored = restore(stored, sent, off_limits);
+    let mut warned = warnings(rules, &restored.unusual, |write| {
+        Some(format!("the stored {} was put back, though this update removed it", show(Some(&write.value))))
+    });
+    let mut writes = restored.writes;
+    let round_trip = RoundTrip::between(stored.view.written, &restored.object, reads);
+    let mut object = Cow::Borrowed(&*restored.object);
+
+    if rules.entries.iter().any(|entry| entry.defaults_on_update) && !round_trip.is_only_an_exit() {
+        let occasion = Occasion { stored: Some(&stored.view), off_limits };
+        let defaults = Defaults::settle(stored.evaluation, &restored.object, &occasion);
+        warned.extend(warnings(rules, &defaults.writes, |write| overwrite(rules, sent, &defaults.object, write)));
+        let failures = defaults.failures.iter().take(MAX_LINES_PER_RULE);
+        warned.extend(failures.map(|failure| format!("no default was written: {}", failure.violation)));
+        writes.extend(defaults.writes);
+        object = defaults.object;
+    }
+
+    if let Some((undone, undoing)) = round_trip.undo(stored, &object) {
+        warned.extend(undoing.first().map(|first| {
+            let (path, others) = (first.location.to_string(), undoing.len() - 1);
+            let others = if others == 0 { String::new() } else { format!(" and {others} more") };
+            let why = "Go clients add, drop and respell such values, and the change would be refused";
+            format!("{}{others}: kept as stored; {why} (contract {})", escape_controls(&path), rules.name)
+        }));
+        writes.extend(undoing);
+        object = Cow::Owned(undone);
+    }
+    Mutation { patch: patch::between(sent, &object, &writes), warnings: warned }
+}
+
+fn overwrite(rules: &Rules, sent: &Value, object: &Value, write: &Write) -> Option<String> {
+    let (before, now) = (write.location.get(sent)?, write.location.get(object));
+    let is_lost = Some(before) != now && !rules.forms.at(sent, &write.location.0).counts_as_absent(Some(before));
+    is_lost.then(|| format!("{} was overwritten with {}", show(Some(before)), show(now)))
+}
+
+/// A line for each write that there is something to say of, or one with a count for an entry that has many.
+fn warnings(rules: &Rules, writes: &[Write], say: impl Fn(&Write) -> Option<String>) -> Vec<String> {
+    let mut said: Vec<_> =
+        writes.iter().filter_map(|write| Some((write.entry, &write.location, say(write)?))).collect();
+    said.sort_by_key(|(entry, location, _)| (*entry, *location));
+    said.dedup();
+    let mut lines = Vec::new();
+    for of_entry in said.chunk_by(|a, b| a.0 == b.0) {
+        let more = if of_entry.len() > MAX_LINES_PER_RULE { of_entry.len() - 1 } else { 0 };
+        lines.extend(of_entry[..of_entry.len() - more].iter().map(|(entry, location, text)| {
+            let count = if more == 0 { String::new() } else { format!(", and {more} more like it") };
+            let line =
+                format!("{location}: {text} (contract {}, field {}){count}", rules.name, rules.entries[*entry].name);
+            escape_controls(&line).into_owned()
+        }));
+    }
+    lines
+}
