@@ -50,6 +50,7 @@ mod rules;
 pub mod schema;
 pub mod spec;
 
+pub use analysis::conditions::subresources::scale_condition;
 pub use base::answers::{Admission, Audit, Explanation, Mutation, Reason, RecordWrite, Rule, Verdict, Violation};
 pub use base::fault::{Fault, Faults};
 pub use base::limits;

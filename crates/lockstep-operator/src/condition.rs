@@ -8,4 +8,3 @@ pub struct ConditionDraft {
     pub reason: &'static str,
     pub message: String,
 }
-

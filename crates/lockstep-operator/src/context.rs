@@ -15,4 +15,3 @@ pub struct Context {
     pub contracts: Contracts,
     pub trust: Trust,
 }
-

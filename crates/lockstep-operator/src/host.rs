@@ -7,13 +7,16 @@ use std::time::{Duration, Instant};
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{Api, Client, Resource};
 use lockstep_core::Contract;
-use lockstep_core::hosting::{Cluster, ContractObserver, Lookup, RefusedCollection, Revision, Route};
+use lockstep_core::hosting::{
+    Cluster, ContractObserver, Lookup, Parent, ParentRef, RefusedCollection, Revision, Route,
+};
 use rustls::server::ResolvesServerCert;
 use tokio::sync::{Mutex, mpsc};
 
 use crate::client::mirror::View;
 use crate::client::{ApiError, call_within};
 use crate::contracts::{self, Stored};
+use crate::parents;
 use crate::registration::fetch_kept;
 use crate::trust::Serving;
 use crate::{background, cautions, generations, lint, timeouts};
@@ -171,6 +174,10 @@ impl Cluster for Host {
     fn collector_refused(&self, refusal: RefusedCollection) {
         // If there is no room, the collector's next attempt will do.
         let _ = self.refusals.try_send(refusal);
+    }
+
+    async fn parent(&self, parent: ParentRef<'_>) -> Result<Option<Parent>, String> {
+        parents::read(&self.client, parent, DEADLINE).await.map_err(|error| error.to_string())
     }
 
     async fn advise(&self, contract: &Contract) -> Vec<String> {

@@ -21,6 +21,7 @@ mod lint;
 mod metrics;
 mod objects;
 mod operator;
+mod parents;
 mod reconcile;
 mod registration;
 mod resource;

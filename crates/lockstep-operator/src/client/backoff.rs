@@ -26,4 +26,3 @@ impl Backoff {
         self.next = Self::FIRST;
     }
 }
-

@@ -10,4 +10,3 @@ pub fn managed(name: &str) -> ObjectMeta {
     let labels = [(MANAGED_BY.0.to_owned(), MANAGED_BY.1.to_owned())];
     ObjectMeta { name: Some(name.to_owned()), labels: Some(labels.into()), ..<_>::default() }
 }
-

@@ -7,12 +7,14 @@ use crate::context::Context;
 use crate::discovery::Discovery;
 use crate::metrics::Reconciler;
 use crate::objects::{Scope, Signals};
+use crate::parents::ParentKinds;
 use crate::registration::Registry;
 
 /// What the leader sees of the cluster, besides the contracts and their objects.
 pub struct Caches {
     pub context: Arc<Context>,
     pub discovery: Discovery,
+    pub parents: ParentKinds,
     pub registry: Registry,
     pub scope: Arc<Scope>,
     pub signals: Arc<Signals>,
@@ -27,4 +29,3 @@ impl Caches {
         }
     }
 }
-

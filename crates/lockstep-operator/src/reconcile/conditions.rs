@@ -7,6 +7,7 @@ use super::recording;
 use super::targets::Resolved;
 use crate::condition::ConditionDraft;
 use crate::objects::{Access, Kinds, ObjectReport};
+use crate::parents::ParentKinds;
 use crate::timeouts::Waits;
 
 #[derive(Debug)]
@@ -21,7 +22,7 @@ pub struct StatusDraft {
 type Problem = (&'static str, String);
 
 /// `None` while something is about to be known, so that no passing state is ever written.
-pub fn draft<'a>(plan: &'a Plan<'_>, kinds: &Kinds, waits: &Waits<'a>) -> Option<StatusDraft> {
+pub fn draft<'a>(plan: &'a Plan<'_>, kinds: &Kinds, parents: &ParentKinds, waits: &Waits<'a>) -> Option<StatusDraft> {
     let mut problems = registration_problems(plan)?;
     let (mut report, mut others, mut enforced_generation) = (None, Vec::new(), None);
     if let Some(loaded) = &plan.loaded {
@@ -33,6 +34,13 @@ pub fn draft<'a>(plan: &'a Plan<'_>, kinds: &Kinds, waits: &Waits<'a>) -> Option
                     readable.push(served);
                 }
                 (access, _) => problems.push(target_problem(kind, access)?),
+            }
+        }
+        for served in plan.parent_kinds() {
+            if !parents.may_get(served)? {
+                let (kind, grant) = (&served.resource.kind, served.grant("", "get"));
+                let effect = "so the failure policy decides each scale or binding";
+                problems.push(("Forbidden", format!("The operator may not get {kind}, {effect}. {grant}")));
             }
         }
         let served: Vec<_> = plan.targets.iter().flat_map(|kind| &kind.served).collect();

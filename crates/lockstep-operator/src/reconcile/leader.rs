@@ -15,6 +15,7 @@ use crate::context::Context;
 use crate::discovery::Discovery;
 use crate::metrics::Reconciler;
 use crate::objects::Scope;
+use crate::parents::ParentKinds;
 use crate::registration::Registry;
 
 /// The least time between two passes, in which changes gather.
@@ -27,12 +28,14 @@ pub async fn lead(context: &Arc<Context>) -> Infallible {
     let caches = Caches {
         context: context.clone(),
         discovery: Discovery::default(),
+        parents: ParentKinds::default(),
         registry: Registry::default(),
         scope: Arc::new(Scope::new(context.endpoint.clone())),
         signals: Arc::default(),
     };
     tokio::select! {
         never = caches.discovery.maintain(context) => never,
+        never = caches.parents.maintain(&context.client, &caches.discovery) => never,
         never = caches.registry.maintain(context) => never,
         never = caches.scope.maintain(context) => never,
         never = reconcile(&caches) => never,
@@ -40,7 +43,7 @@ pub async fn lead(context: &Arc<Context>) -> Infallible {
 }
 
 async fn reconcile(caches: &Caches) -> Infallible {
-    let Caches { context, discovery, registry, scope, signals } = caches;
+    let Caches { context, discovery, parents, registry, scope, signals } = caches;
     filled(&context.contracts).await;
     filled(&discovery.definitions).await;
     filled(&registry.mutating).await;
@@ -51,6 +54,7 @@ async fn reconcile(caches: &Caches) -> Infallible {
     let mut bundle = context.trust.bundle.subscribe();
     let mut definitions = discovery.definitions.subscribe();
     let mut answers = discovery.answers.subscribe();
+    let mut parents = parents.known.subscribe();
     let mut mutating = registry.mutating.subscribe();
     let mut validating = registry.validating.subscribe();
     let mut namespaces = scope.changes();
@@ -75,6 +79,7 @@ async fn reconcile(caches: &Caches) -> Infallible {
             _ = bundle.changed() => {}
             _ = definitions.changed() => {}
             _ = answers.changed() => {}
+            _ = parents.changed() => {}
             _ = mutating.changed() => {}
             _ = validating.changed() => {}
             () = signals.state.notified() => {}

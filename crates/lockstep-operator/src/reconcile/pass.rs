@@ -62,7 +62,7 @@ impl<'a> Passes<'a> {
 
         let waits = Waits::of(plans.iter().flat_map(|plan| &plan.loaded).map(|loaded| &*loaded.contract));
         let statuses = plans.iter().filter_map(|plan| {
-            let mut draft = conditions::draft(plan, &self.kinds, &waits)?;
+            let mut draft = conditions::draft(plan, &self.kinds, &self.caches.parents, &waits)?;
             draft.conditions.extend(plan.current().map(|loaded| self.linter.condition(loaded)));
             Some((plan.stored, status::status_of(plan.stored, draft))).filter(|(stored, new)| stored.status != *new)
         });
@@ -83,6 +83,7 @@ impl<'a> Passes<'a> {
             }
         }
         self.kinds.watch(wanted);
+        self.caches.parents.want(plans.iter().flat_map(Plan::parent_kinds).cloned().collect());
     }
 
     /// Returns whether all findings are current.

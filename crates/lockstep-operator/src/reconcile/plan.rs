@@ -7,7 +7,9 @@ use super::caches::Caches;
 use super::targets::{Resolved, resolve};
 use crate::client::ApiError;
 use crate::contracts::{Loaded, Stored};
+use crate::discovery::Served;
 use crate::generations;
+use crate::parents::is_read_as_parent;
 use crate::registration::{self, Configuration, Phase, Shape, Snapshot, kept_spec};
 
 /// How far a contract's webhook configurations have come.
@@ -120,6 +122,12 @@ impl<'a> Plan<'a> {
     /// The generation to enforce, if it is the stored one.
     pub fn current(&self) -> Option<&Arc<Loaded>> {
         self.loaded.as_ref().filter(|loaded| loaded.generation == self.stored.generation)
+    }
+
+    /// The kinds whose objects its validator reads.
+    pub fn parent_kinds(&self) -> impl Iterator<Item = &Served> {
+        let served = self.targets.iter().flat_map(|kind| &kind.served);
+        served.filter(|served| self.loaded.as_ref().is_some_and(|loaded| is_read_as_parent(&loaded.contract, served)))
     }
 
     pub fn has_webhooks(&self) -> bool {

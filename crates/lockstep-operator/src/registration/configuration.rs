@@ -124,7 +124,8 @@ impl Configuration {
         for rule in self.webhooks.iter().flat_map(|hook| hook.rules.iter().flatten()) {
             let [group, version] = [&rule.api_groups, &rule.api_versions].map(|names| names.as_ref()?.first());
             let (Some(group), Some(version)) = (group, version) else { continue };
-            for name in rule.resources.iter().flatten() {
+            // Any further name in a rule is another way to write to the first.
+            if let Some(name) = rule.resources.iter().flatten().next() {
                 let (plural, subresource) = name.split_once('/').map_or((name.as_str(), None), |(a, b)| (a, Some(b)));
                 let subresources = resources.entry(Resource::new(group, version, plural)).or_default();
                 subresources.extend(subresource.map(str::to_owned));
@@ -164,4 +165,3 @@ pub fn agrees(stored: Option<&Arc<Configuration>>, desired: Option<&Configuratio
         None => stored.is_none_or(|stored| !stored.is_managed()),
     }
 }
-

@@ -9,6 +9,7 @@ mod registry;
 mod rollout;
 mod selectors;
 mod shape;
+mod subresources;
 
 pub use configuration::{
     Configuration, Desired, Id, OWN_CONFIGURATION, Phase, Resource, Resources, Snapshot, agrees, ids, pair, registered,

@@ -3,18 +3,21 @@
 use k8s_openapi::api::admissionregistration::v1::{MatchCondition, MutatingWebhook, RuleWithOperations};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, OwnerReference};
 use kube::api::ObjectMeta;
-use lockstep_core::Operation;
 use lockstep_core::hosting::Route;
+use lockstep_core::kinds::subresources::always_judged;
 use lockstep_core::spec::WhileTerminating;
+use lockstep_core::{Contract, Operation};
 
 use super::configuration::{
     Configuration, KEPT_ANNOTATION, OWN_CONFIGURATION, Phase, Resource, Resources, configuration_name,
 };
 use super::kept;
 use super::selectors::{self, NAMESPACE_LABEL, Scope, requirement, strings};
+use super::subresources;
 use crate::client::managed;
 use crate::contracts::{Loaded, Stored};
 use crate::endpoint::Endpoint;
+use crate::parents::ParentKinds;
 use crate::timeouts::Patience;
 
 const CONTRACT_LABEL: &str = "lockstep.dev/contract";
@@ -32,6 +35,7 @@ const SPEC_CHANGED: &str = "oldObject == null || object.spec != oldObject.spec";
 pub struct Shape<'a> {
     pub endpoint: &'a Endpoint,
     pub bundle: &'a str,
+    pub parents: &'a ParentKinds,
 }
 
 impl Shape<'_> {
@@ -82,9 +86,47 @@ impl Shape<'_> {
         for scope in &selectors::scopes(spec, resources, self.endpoint) {
             webhooks.extend(entry(scope, "live", Patience::of_live(contract), while_live, condition("live", LIVE)));
             webhooks.extend(entry(scope, "leaving", when_leaving, while_leaving, condition("leaving", LEAVING)));
+            if phase == Phase::Validating && operations.contains(&Operation::Update) {
+                webhooks.extend(self.of_subresources(contract, route, scope, resources));
+            }
         }
         (!webhooks.is_empty())
             .then(|| Configuration { metadata: metadata(stored, kept::encode(&stored.uid, [loaded])), webhooks })
+    }
+
+    fn of_subresources(
+        self,
+        contract: &Contract,
+        route: Route<'_>,
+        scope: &Scope<'_>,
+        resources: &Resources,
+    ) -> Vec<MutatingWebhook> {
+        let in_scope: Vec<_> = resources.iter().filter(|(resource, _)| scope.resources.contains(resource)).collect();
+        let mut webhooks = Vec::new();
+        for calls in subresources::calls(contract, &in_scope, self.parents) {
+            let entry = |suffix: &str, patience, side: Option<MatchCondition>| {
+                let exempt = contract.exemption_condition().map(|expression| condition("not-exempt", expression));
+                let own = calls.conditions.iter().map(|(name, expression)| condition(name, expression));
+                let named = |(resource, names): &(&Resource, Vec<String>)| RuleWithOperations {
+                    resources: Some(names.clone()),
+                    ..rule(resource, &[calls.operation.as_str()])
+                };
+                let name = format!("{}.{}{}{suffix}", contract.name(), scope.prefix, calls.subresource);
+                MutatingWebhook {
+                    rules: Some(calls.rules.iter().map(named).collect()),
+                    namespace_selector: Some(scope.namespaces.clone()),
+                    object_selector: Some(if calls.sends_parent { scope.objects.clone() } else { <_>::default() }),
+                    match_conditions: Some(side.into_iter().chain(exempt).chain(own).collect()),
+                    ..self.webhook(&name, route, patience)
+                }
+            };
+            webhooks.push(entry("", Patience::of_live(contract), calls.sends_parent.then(|| condition("live", LIVE))));
+            if calls.sends_parent && contract.spec().while_terminating == WhileTerminating::Enforce {
+                let patience = Patience::of_leaving_validator(contract);
+                webhooks.push(entry("-leaving", patience, Some(condition("leaving", LEAVING))));
+            }
+        }
+        webhooks
     }
 
     /// A stored configuration as it is, but for where the replicas are and which CA they have. `None` if it is not this
@@ -171,10 +213,14 @@ fn metadata(stored: &Stored, kept: Option<String>) -> ObjectMeta {
 }
 
 fn rule(resource: &Resource, operations: &[&str]) -> RuleWithOperations {
+    let Resource { group, plural, .. } = resource;
+    let updates = always_judged(group, plural).iter().filter(|_| operations.contains(&Operation::Update.as_str()));
     RuleWithOperations {
         api_groups: Some(vec![resource.group.clone()]),
         api_versions: Some(vec![resource.version.clone()]),
-        resources: Some(vec![resource.plural.clone()]),
+        resources: Some(
+            std::iter::once(plural.clone()).chain(updates.map(|name| format!("{plural}/{name}"))).collect(),
+        ),
         operations: Some(strings(operations)),
         scope: Some("*".to_owned()),
     }

@@ -7,6 +7,7 @@ mod compared;
 mod difference;
 pub mod exemption;
 mod inputs;
+pub mod subresources;
 pub mod text;
 
 use self::change::Endpoint;

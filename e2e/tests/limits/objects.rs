@@ -1,0 +1,106 @@
+//! Objects that cost much to judge.
+
+use std::thread;
+
+use anyhow::{Result, ensure};
+use lockstep_e2e::fixtures;
+use serde_json::{Value, json};
+
+use crate::stage::{Stage, list};
+
+const SMALL_ITEM: &str = r#"{"a":1}"#;
+
+fn items(item: &str, count: usize) -> String {
+    format!(r#"{{"items":{}}}"#, list(item, count))
+}
+
+fn rule(path: &str, rule: &str) -> Value {
+    json!({"name": "checked", "path": path, "validations": [{"rule": rule}]})
+}
+
+pub fn many_stored_violations_are_reported(stage: &Stage) -> Result<()> {
+    stage.create("empty-items", &items("{}", 90_000)).ok()?;
+    let required = |n| json!({"name": format!("f{n}"), "path": format!("spec.items[*].f{n}"), "required": true});
+    stage.guard("required", (0..20).map(required).collect::<Value>())?;
+    stage.kubectl.wait_for("fieldcontract/required", "/status/violating", 1)?;
+    let status = &stage.kubectl.get("fieldcontract/required")?["status"];
+    ensure!(status["violations"][0]["object"] == "limits/empty-items", "{status}");
+    Ok(())
+}
+
+pub fn one_mistake_in_many_items_is_one_line(stage: &Stage) -> Result<()> {
+    stage.guard("positive", [rule("spec.items[*]", "self > 0")])?;
+    for count in [400, 200_000] {
+        let refusal = stage.create("zeros", &items("0", count)).refused(&[&format!("and {} more", count - 1)])?;
+        ensure!(refusal.stderr.lines().count() == 1 && refusal.stderr.len() < 1024, "{refusal}");
+    }
+    Ok(())
+}
+
+pub fn a_deep_value_can_be_repaired_but_not_changed(stage: &Stage) -> Result<()> {
+    let nested = |depth, leaf| format!("{}{leaf}{}", "[".repeat(depth), "]".repeat(depth));
+    let depths = [130, 5000];
+    for depth in depths {
+        let deep = nested(depth, 0);
+        stage.create(&format!("deep-{depth}"), &format!(r#"{{"frozen":{deep},"a":{deep},"b":{deep}}}"#)).ok()?;
+    }
+    let frozen = json!({"name": "frozen", "path": "spec.frozen", "updatePolicy": "Immutable"});
+    stage.guard("deep", [frozen, rule("spec[*]", "size(self) > 0")])?;
+    for depth in depths {
+        let name = format!("deep-{depth}");
+        stage.patch(&name, "replace", "/spec/a", "[1]").ok()?;
+        stage.patch(&name, "remove", "/spec/b", "null").ok()?;
+        stage.patch(&name, "replace", "/spec/frozen", &nested(depth, 1)).refused(&["limit of 120 levels"])?;
+        stage.patch(&name, "replace", "/spec/frozen", "[1]").refused(&["Immutable"])?;
+    }
+    Ok(())
+}
+
+pub fn a_review_twelve_times_its_object_is_judged(stage: &Stage) -> Result<()> {
+    let kubectl = &stage.kubectl;
+    let data = json!({"page": "<>".repeat(500_000), "mode": "a"});
+    kubectl
+        .create(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "page"}, "data": data}))
+        .ok()?;
+    let targets = json!({"spec": {"targets": [{"apiVersion": "v1", "kind": "ConfigMap"}]}});
+    kubectl
+        .apply_contract(&fixtures::merged(Stage::contract("mode", [rule("data.mode", "self != 'bad'")]), targets))?;
+    kubectl.patch("configmap/page", json!({"data": {"mode": "b"}})).ok()?;
+    kubectl.patch("configmap/page", json!({"data": {"mode": "bad"}})).refused(&["contract mode"])?;
+    kubectl.run("delete configmap page").ok().map(drop)
+}
+
+pub fn two_freezes_of_a_dense_list_hold_under_many_updates(stage: &Stage) -> Result<()> {
+    stage.create("frozen", &items(SMALL_ITEM, 48_000)).ok()?;
+    for name in ["first", "second"] {
+        stage.guard(name, [json!({"name": "spec", "path": "spec", "updatePolicy": "Immutable"})])?;
+    }
+    let change = || stage.patch("frozen", "replace", "/spec/items/47999/a", "2");
+    change().refused(&["spec.items[47999].a", "Immutable"])?;
+    // On a busy machine some time out, which refuses them too.
+    for answer in thread::scope(|scope| [(); 4].map(|()| scope.spawn(change)).map(|running| running.join())) {
+        ensure!(answer.is_ok_and(|answer| answer.code == Some(1)), "a change to a frozen spec was not refused");
+    }
+    Ok(())
+}
+
+pub fn what_can_be_created_can_be_updated(stage: &Stage) -> Result<()> {
+    stage.guard("not-empty", [rule("spec.items", "size(self) > 0")])?;
+    stage.create("large", &items(SMALL_ITEM, 64_000)).ok()?;
+    stage.patch("large", "replace", "/spec/items/0/a", "2").ok()?;
+    stage.patch("large", "replace", "/spec/items", "[]").refused(&["contract not-empty"]).map(drop)
+}
+
+pub fn past_the_limit_the_laws_hold_and_a_refusal_names_it(stage: &Stage) -> Result<()> {
+    const LIMIT: &str = "limit of 64 MiB";
+    let too_large = items(SMALL_ITEM, 110_000);
+    stage.create("stored", &too_large).ok()?;
+    stage.patch("stored", "add", "/metadata/finalizers", r#"["example.com/hold"]"#).ok()?;
+    stage.guard("not-empty", [rule("spec.items", "size(self) > 0")])?;
+
+    stage.create("new", &too_large).refused(&[LIMIT])?;
+    stage.patch("stored", "replace", "/spec/items/0/a", "2").refused(&[LIMIT])?;
+    stage.patch("stored", "replace", "/spec/items/0/a", "1").ok()?;
+    stage.patch("stored", "remove", "/metadata/finalizers", "null").ok()?;
+    stage.patch("stored", "replace", "/spec/items", "[1]").ok().map(drop)
+}
