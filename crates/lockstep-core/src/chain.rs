@@ -55,7 +55,7 @@ pub fn would_be_lost<'a>(contracts: impl IntoIterator<Item = &'a Contract>, requ
         let create = Request { write: Write::Create { new: object }, as_first_sent: None, ..*request };
         admit(contracts.iter().copied(), &create).allowed
     };
-    !request.writes_status && !is_creatable(old) && !is_creatable(new)
+    !request.is_to_subresource && !is_creatable(old) && !is_creatable(new)
 }
 
 impl<'a> Request<'a> {

@@ -165,6 +165,18 @@ pub trait Cluster: Send + Sync + 'static {
         async { Vec::new() }
     }
 
+    /// The other contracts whose webhooks an object of this kind meets in this namespace, which is empty if it has none.
+    /// Asked only for a refused UPDATE. In doubt, name more.
+    fn neighbours(
+        &self,
+        _of: &Contract,
+        _group: &str,
+        _kind: &str,
+        _namespace: &str,
+    ) -> impl Future<Output = Vec<Arc<Contract>>> + Send {
+        async { Vec::new() }
+    }
+
     /// Whether a namespace can be read and is not terminating. If not, a DELETE in it is admitted.
     fn namespace_is_live(&self, name: &str) -> impl Future<Output = bool> + Send;
 

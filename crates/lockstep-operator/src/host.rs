@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use k8s_openapi::api::core::v1::Namespace;
+use kube::api::ObjectMeta;
 use kube::{Api, Client, Resource};
 use lockstep_core::Contract;
 use lockstep_core::hosting::{
@@ -23,6 +24,8 @@ use crate::{background, cautions, generations, lint, timeouts};
 
 /// A review waits for these calls, and the API server waits only so long for the review.
 const DEADLINE: Duration = Duration::from_secs(3);
+/// For a call that holds up a refusal and cannot change it. The shortest `timeoutSeconds` is 1.
+const BRIEFLY: Duration = Duration::from_millis(500);
 /// How long a fetched contract stands in for the watch's copy.
 const FETCHED_FOR: Duration = Duration::from_secs(2);
 
@@ -69,6 +72,12 @@ impl Host {
 
     fn stored(&self, revision: Revision<'_>) -> Option<Arc<Stored>> {
         self.contracts.borrow().as_ref()?.get(revision.name).filter(|stored| stored.uid == revision.uid).cloned()
+    }
+
+    /// Never from a cache: the first deletes in a namespace follow its own within moments.
+    async fn namespace(&self, name: &str, deadline: Duration) -> Option<ObjectMeta> {
+        let namespaces = Api::<Namespace>::all(self.client.clone());
+        Some(Box::pin(call_within(deadline, namespaces.get_metadata(name))).await.ok()?.metadata)
     }
 
     fn local(&self, revision: Revision<'_>) -> Option<Lookup> {
@@ -164,11 +173,29 @@ impl Cluster for Host {
         others
     }
 
+    async fn neighbours(&self, of: &Contract, group: &str, kind: &str, namespace: &str) -> Vec<Arc<Contract>> {
+        let in_force = |stored: &Arc<Stored>| {
+            let loaded = stored.compiled.clone().ok().or_else(|| stored.loaded(stored.status.enforced_generation?))?;
+            Some(loaded.contract.clone())
+        };
+        let mut others: Vec<_> =
+            self.contracts.borrow().iter().flat_map(BTreeMap::values).filter_map(in_force).collect();
+        others.retain(|other| {
+            other.name() != of.name()
+                && other.spec().targets.iter().any(|target| target.kind == kind && target.group() == group)
+        });
+        if !namespace.is_empty()
+            && others.iter().any(|other| other.spec().namespace_selector.is_some())
+            && let Some(metadata) = self.namespace(namespace, BRIEFLY).await
+        {
+            let label = |key: &str| metadata.labels.as_ref()?.get(key).map(String::as_str);
+            others.retain(|other| other.spec().namespace_selector.as_ref().is_none_or(|it| it.matches(label)));
+        }
+        others
+    }
+
     async fn namespace_is_live(&self, name: &str) -> bool {
-        // Never from a cache: the first deletes follow the namespace's own within moments.
-        let namespaces = Api::<Namespace>::all(self.client.clone());
-        let namespace = Box::pin(call_within(DEADLINE, namespaces.get_metadata(name))).await;
-        namespace.is_ok_and(|namespace| namespace.metadata.deletion_timestamp.is_none())
+        self.namespace(name, DEADLINE).await.is_some_and(|metadata| metadata.deletion_timestamp.is_none())
     }
 
     fn collector_refused(&self, refusal: RefusedCollection) {

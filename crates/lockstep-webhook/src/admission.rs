@@ -15,6 +15,7 @@ use crate::body::Body;
 use crate::envelope::Envelope;
 use crate::failure::Failure;
 use crate::judge::{self, Judged, MUTATE, Question, ReviewText, VALIDATE};
+use crate::loss;
 use crate::metrics::{CallResult, Metrics};
 use crate::parent::{ParentUpdate, PartialReview};
 use crate::reply::Reply;
@@ -57,6 +58,9 @@ impl<C: Cluster> Webhooks<C> {
         let (envelope, judged) = self.ask(contract, &text, &MUTATE).await?;
         match judged {
             Judged::Answered(mutation) => Reply::of_mutation(&envelope, mutation),
+            Judged::PastLimit { limit, refuses: false } => {
+                Reply::of_mutation(&envelope, judge::nothing_written(contract, limit))
+            }
             Judged::PastLimit { limit, refuses } => Reply::past_limit(&envelope, contract.name(), limit, refuses),
             Judged::LeftAlone | Judged::NeedsParent(_) => Reply::admit(&envelope),
         }
@@ -81,7 +85,11 @@ impl<C: Cluster> Webhooks<C> {
             judged = Box::pin(self.reconsider(route, &envelope, &text)).await?.unwrap_or(judged);
         }
         match judged {
-            Judged::Answered(verdict) => {
+            Judged::Answered(mut verdict) => {
+                let is_a_422 = !verdict.allowed && !verdict.would_be_lost && envelope.can_be_forced();
+                if is_a_422 && Box::pin(self.neighbours_would_lose(contract, &envelope, text)).await {
+                    verdict.mark_would_be_lost();
+                }
                 self.metrics.count_violations(envelope.operation, &verdict);
                 if let Some(refusal) = refused_collection(&envelope, &verdict) {
                     self.cluster.collector_refused(refusal);
@@ -112,6 +120,22 @@ impl<C: Cluster> Webhooks<C> {
             && !envelope.namespace.is_empty()
             && !self.cluster.namespace_is_live(&envelope.namespace).await;
         Ok(empties_a_namespace.then_some(Judged::LeftAlone))
+    }
+
+    /// A client hears only one refusal, so that one must answer for every contract that a new object would meet.
+    async fn neighbours_would_lose(
+        &self,
+        contract: &Arc<Contract>,
+        envelope: &Envelope,
+        text: Arc<ReviewText>,
+    ) -> bool {
+        let mut all = self.cluster.neighbours(contract, &envelope.group, &envelope.kind, &envelope.namespace).await;
+        if !all.iter().any(|other| other.spec().enforcement == Enforcement::Deny) {
+            return false;
+        }
+        all.push(contract.clone());
+        let work = move |memory| Ok(loss::is_possible(&all, &text, memory));
+        self.scheduler.run_aside(contract.name(), work).await.unwrap_or(true)
     }
 
     /// `None` if there is no such object.

@@ -33,6 +33,13 @@ pub struct Envelope {
     pub dry_run: bool,
 }
 
+impl Envelope {
+    /// Whether a client may answer a 422 by deleting the object and creating it again, as `kubectl apply --force` does.
+    pub(crate) fn can_be_forced(&self) -> bool {
+        self.operation == Operation::Update && self.subresource.is_empty()
+    }
+}
+
 /// The envelope's fields, before they are checked.
 #[derive(Default)]
 pub(crate) struct EnvelopeFields {

@@ -40,20 +40,22 @@ impl ReviewText {
 /// What one of a contract's two webhooks asks the engine.
 pub(crate) struct Question<T> {
     ask: fn(&Contract, &Review) -> T,
-    /// What it reads, unless the write is a CREATE.
-    reads: fn(&Contract) -> &Projection,
+    keep: fn(&Contract) -> Keep<'_>,
     /// The writes that it refuses if they are past a limit. Never a DELETE, or the object could not leave.
     refuses_unread: &'static [Operation],
 }
 
 pub(crate) const VALIDATE: Question<Verdict> = Question {
     ask: validate,
-    reads: Contract::reads_to_judge,
+    keep: |contract| contract.reads_to_judge().into(),
     refuses_unread: &[Operation::Create, Operation::Update],
 };
 /// On UPDATE it reads more than the validator, which must be the one to refuse: what can be created can be updated.
-pub(crate) const MUTATE: Question<Mutation> =
-    Question { ask: mutate, reads: Contract::reads, refuses_unread: &[Operation::Create] };
+pub(crate) const MUTATE: Question<Mutation> = Question {
+    ask: mutate,
+    keep: |contract| Keep { on_create: contract.reads_to_default(), otherwise: contract.reads() },
+    refuses_unread: &[Operation::Create],
+};
 
 /// What came of putting a review to one contract.
 pub(crate) enum Judged<T> {
@@ -80,8 +82,7 @@ pub(crate) fn judge<T>(
     memory: usize,
     question: &Question<T>,
 ) -> Result<(Envelope, Judged<T>), ReviewError> {
-    let keep = Keep { on_create: contract.reads_to_judge(), otherwise: (question.reads)(contract) };
-    let review = match text.parse(keep, memory) {
+    let review = match text.parse((question.keep)(contract), memory) {
         Err(ReviewError::PastLimit(limit)) if limit == ObjectLimit::Depth || memory == MAX_REVIEW_MEMORY => {
             return past_limit(contract, text, memory, question, limit);
         }
@@ -134,15 +135,25 @@ fn past_limit<T>(
 }
 
 fn validate(contract: &Contract, review: &Review) -> Verdict {
-    review.with_request(|request| contract.validate(request))
+    let mut verdict = review.with_request(|request| contract.validate(request));
+    if !verdict.allowed && review.stored_is_past_limit && review.envelope.can_be_forced() {
+        verdict.mark_would_be_lost();
+    }
+    verdict
 }
 
 fn mutate(contract: &Contract, review: &Review) -> Mutation {
-    let mut mutation = review.with_request(|request| contract.mutate(request));
+    let mutation = review.with_request(|request| contract.mutate(request));
     if review.has_sealed && holds_sealed(&json!(mutation.patch)) {
-        mutation = Mutation::default();
-        mutation.warnings.push(format!("contract {} restores nothing: {}", contract.name(), ObjectLimit::Depth));
+        return nothing_written(contract, ObjectLimit::Depth);
     }
+    mutation
+}
+
+/// The defaulter's answer where it cannot read or write all that it would have to.
+pub(crate) fn nothing_written(contract: &Contract, limit: ObjectLimit) -> Mutation {
+    let mut mutation = Mutation::default();
+    mutation.warnings.push(format!("contract {} defaults and restores nothing: {limit}", contract.name()));
     mutation
 }
 

@@ -18,6 +18,7 @@ mod failure;
 mod handler;
 mod judge;
 mod limits;
+mod loss;
 mod metrics;
 mod parent;
 mod reply;

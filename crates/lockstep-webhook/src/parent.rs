@@ -71,7 +71,8 @@ impl ParentUpdate {
             kind: text(&object["kind"]).to_owned(),
             ..self.review.envelope.clone()
         };
-        Ok(Review { envelope, object, old_object: stored.value, has_sealed: !stored.sealed.is_empty() })
+        let has_sealed = !stored.sealed.is_empty();
+        Ok(Review { envelope, object, old_object: stored.value, has_sealed, stored_is_past_limit: has_sealed })
     }
 }
 

@@ -25,13 +25,14 @@ pub struct Review {
     pub(crate) old_object: Value,
     /// Whether the stored object has parts that are too deep, for which the objects hold stand-ins.
     pub(crate) has_sealed: bool,
+    /// Whether the stored object passes a limit, and so could not be created again.
+    pub(crate) stored_is_past_limit: bool,
 }
 
 /// What to keep of a review's objects. An API server names the operation before them.
 #[derive(Clone, Copy)]
 pub(crate) struct Keep<'a> {
     pub(crate) on_create: &'a Projection,
-    /// It keeps at least as much.
     pub(crate) otherwise: &'a Projection,
 }
 
@@ -88,6 +89,8 @@ impl Review {
         };
         if subresources::listed_as(&envelope.subresource) == Some(Subresource::Status) {
             request = request.to_status();
+        } else if !envelope.subresource.is_empty() {
+            request = request.to_subresource();
         }
         if let Some(api_version) = &envelope.request_api_version {
             request = request.through(api_version);
@@ -145,7 +148,9 @@ impl<'a> RequestFields<'a> {
                 return Err(ObjectLimit::Depth.into());
             }
         }
-        Ok(Review { envelope, has_sealed: !old.sealed.is_empty(), object: new.value, old_object: old.value })
+        let has_sealed = !old.sealed.is_empty();
+        let stored_is_past_limit = has_sealed || old.memory > MAX_OBJECT_MEMORY;
+        Ok(Review { envelope, has_sealed, stored_is_past_limit, object: new.value, old_object: old.value })
     }
 }
 

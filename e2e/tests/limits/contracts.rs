@@ -7,8 +7,10 @@ use crate::stage::Stage;
 
 pub fn an_expression_cannot_take_all_memory(stage: &Stage) -> Result<()> {
     let rule = "size(lists.range(10000).map(a, lists.range(10000).map(b, lists.range(self)))) > 0";
+    stage.create("stored", r#"{"n":10000}"#).ok()?;
     stage.guard("ranges", [json!({"name": "n", "path": "spec.n", "validations": [{"rule": rule}]})])?;
-    stage.create("ranges", r#"{"n":10000}"#).refused(&["EvaluationError"]).map(drop)
+    stage.create("ranges", r#"{"n":10000}"#).refused(&["EvaluationError"])?;
+    stage.laws_hold("stored")
 }
 
 pub fn patterns_that_take_too_much_memory_are_refused(stage: &Stage) -> Result<()> {

@@ -25,7 +25,7 @@ pub fn many_stored_violations_are_reported(stage: &Stage) -> Result<()> {
     stage.kubectl.wait_for("fieldcontract/required", "/status/violating", 1)?;
     let status = &stage.kubectl.get("fieldcontract/required")?["status"];
     ensure!(status["violations"][0]["object"] == "limits/empty-items", "{status}");
-    Ok(())
+    stage.laws_hold("empty-items")
 }
 
 pub fn one_mistake_in_many_items_is_one_line(stage: &Stage) -> Result<()> {
@@ -35,6 +35,24 @@ pub fn one_mistake_in_many_items_is_one_line(stage: &Stage) -> Result<()> {
         ensure!(refusal.stderr.lines().count() == 1 && refusal.stderr.len() < 1024, "{refusal}");
     }
     Ok(())
+}
+
+pub fn a_new_violation_cannot_hide_among_many(stage: &Stage) -> Result<()> {
+    stage.create("crowd", &items("0", 12_000)).ok()?;
+    stage.guard("positive", [rule("spec.items[*]", "self > 0")])?;
+    for (op, path, value) in [("add", "/spec/items/-", "0"), ("replace", "/spec/items/11999", "-1")] {
+        stage.patch("crowd", op, path, value).refused(&["contract positive"])?;
+    }
+    stage.patch("crowd", "replace", "/spec/items/11999", "1").warned(&["tolerated"])?;
+    stage.laws_hold("crowd")
+}
+
+pub fn too_many_defaults_are_refused(stage: &Stage) -> Result<()> {
+    let too_many = items("{}", 50_001);
+    stage.create("stored", &too_many).ok()?;
+    stage.guard("defaults", [json!({"name": "a", "path": "spec.items[*].a", "value": 1})])?;
+    stage.create("new", &too_many).refused(&["more than 50000 values"])?;
+    stage.laws_hold("stored")
 }
 
 pub fn a_deep_value_can_be_repaired_but_not_changed(stage: &Stage) -> Result<()> {
@@ -48,6 +66,8 @@ pub fn a_deep_value_can_be_repaired_but_not_changed(stage: &Stage) -> Result<()>
     stage.guard("deep", [frozen, rule("spec[*]", "size(self) > 0")])?;
     for depth in depths {
         let name = format!("deep-{depth}");
+        stage.laws_hold(&name)?;
+        stage.typed_client_can_finalize(&name)?;
         stage.patch(&name, "replace", "/spec/a", "[1]").ok()?;
         stage.patch(&name, "remove", "/spec/b", "null").ok()?;
         stage.patch(&name, "replace", "/spec/frozen", &nested(depth, 1)).refused(&["limit of 120 levels"])?;
@@ -57,17 +77,21 @@ pub fn a_deep_value_can_be_repaired_but_not_changed(stage: &Stage) -> Result<()>
 }
 
 pub fn a_review_twelve_times_its_object_is_judged(stage: &Stage) -> Result<()> {
+    guard_a_page(stage)?;
+    let kubectl = &stage.kubectl;
+    kubectl.patch("configmap/page", json!({"data": {"mode": "b"}})).ok()?;
+    kubectl.patch("configmap/page", json!({"data": {"mode": "bad"}})).refused(&["contract mode"]).map(drop)
+}
+
+/// The ConfigMap `page`, an edit of whose `mode` makes a review of 12 MB.
+pub fn guard_a_page(stage: &Stage) -> Result<()> {
     let kubectl = &stage.kubectl;
     let data = json!({"page": "<>".repeat(500_000), "mode": "a"});
     kubectl
         .create(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "page"}, "data": data}))
         .ok()?;
     let targets = json!({"spec": {"targets": [{"apiVersion": "v1", "kind": "ConfigMap"}]}});
-    kubectl
-        .apply_contract(&fixtures::merged(Stage::contract("mode", [rule("data.mode", "self != 'bad'")]), targets))?;
-    kubectl.patch("configmap/page", json!({"data": {"mode": "b"}})).ok()?;
-    kubectl.patch("configmap/page", json!({"data": {"mode": "bad"}})).refused(&["contract mode"])?;
-    kubectl.run("delete configmap page").ok().map(drop)
+    kubectl.apply_contract(&fixtures::merged(Stage::contract("mode", [rule("data.mode", "self != 'bad'")]), targets))
 }
 
 pub fn two_freezes_of_a_dense_list_hold_under_many_updates(stage: &Stage) -> Result<()> {
@@ -81,7 +105,8 @@ pub fn two_freezes_of_a_dense_list_hold_under_many_updates(stage: &Stage) -> Res
     for answer in thread::scope(|scope| [(); 4].map(|()| scope.spawn(change)).map(|running| running.join())) {
         ensure!(answer.is_ok_and(|answer| answer.code == Some(1)), "a change to a frozen spec was not refused");
     }
-    Ok(())
+    stage.laws_hold("frozen")?;
+    stage.typed_client_can_finalize("frozen")
 }
 
 pub fn what_can_be_created_can_be_updated(stage: &Stage) -> Result<()> {
@@ -95,12 +120,12 @@ pub fn past_the_limit_the_laws_hold_and_a_refusal_names_it(stage: &Stage) -> Res
     const LIMIT: &str = "limit of 64 MiB";
     let too_large = items(SMALL_ITEM, 110_000);
     stage.create("stored", &too_large).ok()?;
-    stage.patch("stored", "add", "/metadata/finalizers", r#"["example.com/hold"]"#).ok()?;
     stage.guard("not-empty", [rule("spec.items", "size(self) > 0")])?;
 
     stage.create("new", &too_large).refused(&[LIMIT])?;
     stage.patch("stored", "replace", "/spec/items/0/a", "2").refused(&[LIMIT])?;
     stage.patch("stored", "replace", "/spec/items/0/a", "1").ok()?;
-    stage.patch("stored", "remove", "/metadata/finalizers", "null").ok()?;
+    stage.laws_hold("stored")?;
+    stage.typed_client_can_finalize("stored")?;
     stage.patch("stored", "replace", "/spec/items", "[1]").ok().map(drop)
 }

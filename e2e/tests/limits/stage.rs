@@ -1,26 +1,30 @@
 //! A kind for each step, and the check of memory that follows it.
 
 use std::fs;
+use std::net::SocketAddr;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use lockstep_e2e::{Answer, ControlPlane, Kubectl, eventually, fixtures};
+use lockstep_e2e::{Answer, ControlPlane, Kubectl, Replica, eventually, fixtures};
 use serde_json::{Value, json};
 
 const MOST_MIB: u64 = 256;
 const KIND: &str = "Widget";
+const FINALIZERS: &str = "/metadata/finalizers";
+const HOLD: &str = r#"["example.com/hold"]"#;
 const COLLECTION: &str = "/apis/example.com/v1/namespaces/limits/widgets";
 
 pub struct Stage {
     pub kubectl: Kubectl,
+    pub webhook: SocketAddr,
     operator: u32,
 }
 
 impl Stage {
-    pub fn new(plane: &ControlPlane, operator: u32) -> Result<Self> {
+    pub fn new(plane: &ControlPlane, replica: &mut Replica) -> Result<Self> {
         let kubectl = plane.kubectl().new_namespace("limits")?;
         kubectl.install_crd(fixtures::free_form_crd(KIND))?;
-        Ok(Self { kubectl, operator })
+        Ok(Self { kubectl, webhook: replica.webhook_address(), operator: replica.process()?.id() })
     }
 
     /// Runs a step, checks the operator's peak memory so far, and clears the stage.
@@ -33,7 +37,7 @@ impl Stage {
         println!("{name}: {:.1?}, and a peak of {mib} MiB so far", started.elapsed());
         ensure!(mib < MOST_MIB, "after {name} the operator has peaked at {mib} MiB");
 
-        self.kubectl.run("delete fieldcontracts,widgets --all").ok()?;
+        self.kubectl.run("delete fieldcontracts,widgets,configmaps --all").ok()?;
         let configurations = "get mutatingwebhookconfigurations,validatingwebhookconfigurations -o name";
         let of_contracts = format!("{configurations} -l lockstep.dev/contract");
         eventually("the webhooks to go", || self.kubectl.run(&of_contracts).printed("")).map(drop)
@@ -57,8 +61,25 @@ impl Stage {
 
     /// Applies a JSON Patch of one operation.
     pub fn patch(&self, name: &str, op: &str, path: &str, value: &str) -> Answer {
-        let line = format!("patch widget {name} --type=json -o name --patch-file=/dev/stdin");
-        self.kubectl.run_with_input(&line, format!(r#"[{{"op":"{op}","path":"{path}","value":{value}}}]"#))
+        self.send(name, "json", &format!(r#"[{{"op":"{op}","path":"{path}","value":{value}}}]"#))
+    }
+
+    fn send(&self, name: &str, kind: &str, patch: &str) -> Answer {
+        self.kubectl
+            .run_with_input(&format!("patch widget {name} --type={kind} -o name --patch-file=/dev/stdin"), patch)
+    }
+
+    /// Laws 1 and 2: an update that changes nothing passes, and so does one that only removes a finalizer.
+    pub fn laws_hold(&self, name: &str) -> Result<()> {
+        self.patch(name, "add", FINALIZERS, HOLD).ok()?;
+        self.patch(name, "replace", FINALIZERS, HOLD).ok()?;
+        self.patch(name, "remove", FINALIZERS, "null").ok().map(drop)
+    }
+
+    /// Law 2 for a Go client, which adds an empty map as it goes. No match condition can answer for the operator here.
+    pub fn typed_client_can_finalize(&self, name: &str) -> Result<()> {
+        self.patch(name, "add", FINALIZERS, HOLD).ok()?;
+        self.send(name, "merge", r#"{"metadata":{"finalizers":null},"spec":{"resources":{}}}"#).ok().map(drop)
     }
 }
 

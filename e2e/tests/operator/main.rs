@@ -4,6 +4,7 @@ mod availability;
 mod certificates;
 mod collector;
 mod contracts;
+mod forced;
 mod lint;
 mod network;
 mod permission;

@@ -39,13 +39,22 @@ pub struct Request<'a> {
     pub(crate) user: Option<&'a str>,
     pub(crate) groups: &'a [&'a str],
     pub(crate) writes_status: bool,
+    pub(crate) is_to_subresource: bool,
     /// The object before any defaulter, if that is known.
     pub(crate) as_first_sent: Option<&'a Value>,
 }
 
 impl<'a> Request<'a> {
     fn new(write: Write<'a>) -> Self {
-        Self { write, api_version: None, user: None, groups: &[], writes_status: false, as_first_sent: None }
+        Self {
+            write,
+            api_version: None,
+            user: None,
+            groups: &[],
+            writes_status: false,
+            is_to_subresource: false,
+            as_first_sent: None,
+        }
     }
 
     /// A CREATE of `new`.
@@ -78,7 +87,13 @@ impl<'a> Request<'a> {
     /// Makes this an UPDATE through `/status` or a binding. Only a contract with `subresources: [status]` judges it.
     #[must_use]
     pub fn to_status(self) -> Self {
-        Self { writes_status: true, ..self }
+        Self { writes_status: true, ..self.to_subresource() }
+    }
+
+    /// Makes this an UPDATE through a subresource, whose refusal no client answers by deleting the object.
+    #[must_use]
+    pub fn to_subresource(self) -> Self {
+        Self { is_to_subresource: true, ..self }
     }
 
     /// The kind of write.

@@ -59,7 +59,7 @@ pub(crate) fn validate(spec: &ContractSpec, rules: &Rules, reads: &Projection, r
     let mut verdict = enforce(judgements, spec.enforcement);
     if let Write::Update { old, new } = request.write
         && !verdict.allowed
-        && !request.writes_status
+        && !request.is_to_subresource
         && ![old, new].into_iter().any(|object| !spec.selects(object) || is_creatable(&evaluation, object))
     {
         verdict.mark_would_be_lost();

@@ -49,6 +49,7 @@ async fn a_stored_value_of_any_depth_can_be_kept_replaced_or_removed_but_not_cha
         // Both values are stored, so neither is new.
         let swapped = ask(json!({"frozen": "OLD", "checked": "NEW"}), json!({"frozen": "NEW", "checked": "OLD"})).await;
         assert!(swapped["status"]["message"].as_str().unwrap().contains("(Immutable: "), "{swapped}");
+        assert_eq!(swapped["status"]["code"], 403, "neither object could be created");
     }
 }
 
@@ -109,4 +110,18 @@ async fn under_warn_an_object_past_a_limit_is_admitted_with_a_warning() {
     let server = server(json!({"enforcement": "Warn"})).await;
     let answer = ask(&server, VALIDATE, create(json!({"checked": "NEW"})), "", &nested(130, 0)).await;
     assert!(answer["allowed"] == true && answer["warnings"][0].as_str().unwrap().contains(TOO_DEEP), "{answer}");
+}
+
+#[tokio::test]
+async fn each_call_reads_only_what_its_answer_depends_on() {
+    let server = server(json!({})).await;
+    let (large, other) = (items(200_000, 1), items(200_000, 2));
+    let created = ask(&server, MUTATE, create(json!({"unread": "NEW"})), "", &large).await;
+    assert!(created["patch"].is_string() && created["warnings"].is_null(), "{created}");
+
+    let edit = || update(json!({"unread": "OLD", "kept": "x"}), json!({"unread": "NEW", "kept": "y"}));
+    assert_eq!(ask(&server, VALIDATE, edit(), &large, &other).await, admitted());
+    let edited = ask(&server, MUTATE, edit(), &large, &other).await;
+    let warning = edited["warnings"][0].as_str().unwrap();
+    assert!(edited["allowed"] == true && warning.contains("restores nothing"), "{edited}");
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Server, VALIDATE, create};
+use crate::support::{Server, VALIDATE, create, merged, update};
 
 fn messages(answer: &Value) -> Vec<&str> {
     let causes = answer["status"]["details"]["causes"].as_array().unwrap();
@@ -47,5 +47,32 @@ async fn control_characters_reach_neither_a_cause_nor_a_warning() {
         let texts = [&status["message"], &cause["field"], &cause["message"], &answer["warnings"][0]];
         let all: String = texts.iter().filter_map(|text| text.as_str()).collect();
         assert!(all.contains(r"\u001b") && !all.contains(char::is_control), "{all:?}");
+    }
+}
+
+#[tokio::test]
+async fn an_update_whose_objects_could_neither_be_created_is_a_403_with_the_same_causes() {
+    let server = Server::start().await;
+    let doomed = update(json!({"color": "red", "sizes": [11]}), json!({"color": "blue", "sizes": [12]}));
+    let forbidden = server.ask(VALIDATE, &doomed).await;
+    assert_eq!((&forbidden["status"]["code"], &forbidden["status"]["reason"]), (&json!(403), &json!("Forbidden")));
+    let text = forbidden["status"].to_string();
+    assert!(!text.contains("is immutable") && !text.contains("immutable field"), "{text}");
+
+    let invalid = server.ask(VALIDATE, &merged(doomed, json!({"request": {"subResource": "resize"}}))).await;
+    assert_eq!(invalid["status"]["code"], 422);
+    let reworded: Vec<_> = messages(&invalid).iter().map(|text| text.replace("is immutable", "is frozen")).collect();
+    assert_eq!(messages(&forbidden), reworded);
+    assert!(reworded.len() == 2 && reworded != messages(&invalid), "{invalid}");
+}
+
+#[tokio::test]
+async fn a_refusal_is_a_403_too_if_another_contract_would_keep_the_object_from_coming_back() {
+    let server = Server::start().await;
+    for (old, new, code) in [(true, true, 422), (true, false, 422), (false, true, 422), (false, false, 403)] {
+        let review = update(json!({"color": "red", "owned": old}), json!({"color": "blue", "owned": new}));
+        let answer = server.ask(VALIDATE, &merged(review, json!({"request": {"namespace": "shared"}}))).await;
+        assert_eq!(answer["status"]["code"], code, "{answer}");
+        assert_eq!(answer.to_string().contains("is immutable"), code == 422, "{answer}");
     }
 }

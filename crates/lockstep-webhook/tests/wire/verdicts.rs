@@ -25,6 +25,8 @@ async fn a_default_is_a_json_patch_in_base64() {
 #[tokio::test]
 async fn a_refusal_is_a_422_with_a_cause_for_each_violation_that_is_not_tolerated() {
     let review = update(json!({"color": "red", "sizes": [11]}), json!({"color": "blue", "sizes": [11, 12]}));
+    // Through a subresource, since neither object could be created.
+    let review = merged(review, json!({"request": {"subResource": "resize"}}));
     let answer = Server::start().await.ask(VALIDATE, &review).await;
     assert_eq!((&answer["uid"], &answer["allowed"]), (&json!("review-1"), &json!(false)));
 

@@ -38,6 +38,13 @@ impl Cluster for OneContract {
         matches!(route, Route::ValidateEither(..)).then(compile).into_iter().collect()
     }
 
+    /// In the namespace `shared`, a contract that wants `spec.owned` to be true.
+    async fn neighbours(&self, _: &Contract, _: &str, _: &str, namespace: &str) -> Vec<Arc<Contract>> {
+        let other = json!({"fields": [{"name": "owned", "path": "spec.owned", "validations": [{"rule": "self"}]}]});
+        let compile = || Arc::new(Contract::from_manifest(&contract(&other)).unwrap());
+        (namespace == "shared").then(compile).into_iter().collect()
+    }
+
     async fn namespace_is_live(&self, name: &str) -> bool {
         name == "ns"
     }
