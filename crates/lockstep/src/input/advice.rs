@@ -18,6 +18,10 @@ pub(super) fn for_syntax_error(source: &Source, at: usize) -> Option<String> {
         "save the file as UTF-8".to_owned()
     } else if nearby(|line| line.contains(NO_BREAK_SPACE)) {
         RETYPE_SPACES.to_owned()
+    } else if source.text[at..].starts_with('\t') {
+        "replace the tab with spaces".to_owned()
+    } else if source.text[at..].starts_with(':') && source.text[at + 1..].starts_with([',', '?', '[', ']', '{', '}']) {
+        "after a key, put a space behind the colon; if the colon is text, put the value in quotes".to_owned()
     } else if nearby(|line| line.starts_with("```")) {
         "remove the Markdown fences".to_owned()
     } else if nearby(|line| line.trim_start().starts_with("//")) {

@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use libyaml_safer::ScalarStyle;
 use lockstep_core::Fault;
 use serde_json::Value;
-use serde_saphyr::granit_parser::ScalarStyle;
 
 use super::diagnostic::Diagnostic;
+use super::node::{Content, Node};
 use super::source::Source;
-use super::tree::{Content, Node};
 
 /// One document of a file, or a part of one.
 ///
@@ -131,7 +131,16 @@ fn visible_before(text: &str, (line, column): (usize, usize)) -> usize {
 /// The offset, in a scalar as it is written, of the visible character that has `skip` others before it.
 fn offset_as_written(written: &str, style: ScalarStyle, mut skip: usize) -> usize {
     let quoted = matches!(style, ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted);
-    let mut characters = written.char_indices().skip(usize::from(quoted));
+    let mut text = written;
+    while text.starts_with(['&', '!']) {
+        text = text.trim_start_matches(|character: char| !character.is_whitespace()).trim_start();
+    }
+    let opening = match style {
+        ScalarStyle::Literal | ScalarStyle::Folded => text.find(['\n', '\r']).unwrap_or(text.len()),
+        _ => usize::from(quoted),
+    };
+    let start = written.len() - text.len() + opening;
+    let mut characters = written.char_indices().skip_while(|&(at, _)| at < start);
     while let Some((at, character)) = characters.next() {
         let (visible, further) = match (style, character) {
             (ScalarStyle::SingleQuoted, '\'') => (true, 1),

@@ -1,41 +1,73 @@
 //! Finds and reads files, folders and standard input.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, ensure};
+use lockstep_core::escape_controls;
 use walkdir::WalkDir;
 
 use super::diagnostic::Diagnostic;
 use super::document::Document;
-use super::parse;
+use super::limits::{MAX_FILE_BYTES, MAX_LINES};
+use super::parse::parse;
 use super::source::Source;
+use super::templates;
 
-const MAX_FILE_BYTES: u64 = 64 << 20;
-/// A value costs some 150 bytes of memory however short its text, so the size alone is no bound.
-const MAX_ITEMS: usize = 4_000_000;
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 
 /// The documents of a file, of the files in a folder, or of standard input (`-`), without the empty ones.
 pub fn read(path: &Path) -> Result<Vec<Document>> {
     let mut documents = Vec::new();
-    for file in files(path)? {
-        let name = name_of(&file);
-        let bytes = if file == Path::new("-") {
-            read_standard_input()
-        } else {
-            File::open(&file).map_err(Into::into).and_then(read_limited)
-        };
-        let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
-        documents.extend(parse(&name, decode(&name, &bytes)?)?);
+    for (_, found) in read_each(path)? {
+        documents.extend(found?);
     }
     Ok(documents)
 }
 
+/// As [`read`], a file at a time.
+pub fn read_each(path: &Path) -> Result<impl Iterator<Item = (PathBuf, Result<Vec<Document>>)>> {
+    Ok(files(path)?.into_iter().map(move |file| {
+        let documents = if file == path { read_named(&file) } else { read_found(&file) };
+        (file, documents)
+    }))
+}
+
+fn read_named(file: &Path) -> Result<Vec<Document>> {
+    Ok(parse(&name_of(file), text_of(file)?)?)
+}
+
+/// A file that was only found in a folder may be a template, which must not keep the others from being judged.
+fn read_found(file: &Path) -> Result<Vec<Document>> {
+    if templates::describes_a_chart(file) {
+        return Ok(Vec::new());
+    }
+    let (name, text) = (name_of(file), text_of(file)?);
+    if !templates::is_in_a_chart(file, &text) {
+        match parse(&name, &*text) {
+            Err(error) if templates::is_to_blame(&text, error.position.line) => {}
+            parsed => return Ok(parsed?),
+        }
+    }
+    let warning = format!("{name} is a template, and is passed over; to judge it, render it with `helm template`");
+    let _ = writeln!(anstream::stderr(), "warning: {}", escape_controls(&warning));
+    Ok(Vec::new())
+}
+
+fn text_of(file: &Path) -> Result<String> {
+    let name = name_of(file);
+    let bytes = if file == Path::new("-") {
+        read_standard_input()
+    } else {
+        File::open(file).map_err(Into::into).and_then(read_limited)
+    };
+    Ok(decode(&name, &bytes.with_context(|| format!("cannot read {name}"))?)?)
+}
+
 /// The YAML and JSON files at any depth under a folder, sorted, without hidden ones. Any other path stands for itself.
-pub fn files(path: &Path) -> Result<Vec<PathBuf>> {
+fn files(path: &Path) -> Result<Vec<PathBuf>> {
     if path == Path::new("-") || !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
@@ -76,9 +108,8 @@ fn read_limited(reader: impl Read) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "it is larger than {} MiB; split it", MAX_FILE_BYTES >> 20);
-    let starts_item = |pair: &&[u8]| matches!(pair, [b'\n' | b',' | b'[' | b'{', _] | [b'-', b' ']);
-    let too_many = bytes.windows(2).filter(starts_item).nth(MAX_ITEMS).is_some();
-    ensure!(!too_many, "it has more than {MAX_ITEMS} lines and items; split it");
+    let breaks = |end: u8| bytes.split(|&byte| byte == end).count();
+    ensure!(breaks(b'\n').max(breaks(b'\r')) <= MAX_LINES, "it has more than {MAX_LINES} lines; split it");
     Ok(bytes)
 }
 
@@ -90,6 +121,5 @@ fn decode(name: &str, bytes: &[u8]) -> Result<String, Diagnostic> {
         let source = Source::new(name, text.into_owned());
         return Err(Diagnostic::new(&source, at..at, message).with_fix("save the file as UTF-8"));
     }
-    // Files that were joined with `---` keep their own byte order marks, and kubectl takes them.
-    Ok(text.replace("---\n\u{feff}", "---\n").replace("---\r\n\u{feff}", "---\r\n"))
+    Ok(text.into_owned())
 }

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::advice;
 use super::diagnostic::Diagnostic;
 use super::document::Document;
+use super::limits::Census;
 use super::source::Source;
-use super::tree;
+use super::{advice, tree};
 
 /// The documents in some text, without the empty ones. `name` stands for the file in messages.
 ///
@@ -24,6 +24,9 @@ type Parsed = (Vec<Document>, Vec<Diagnostic>);
 pub(super) fn parse_quietly(source: &Arc<Source>) -> Result<Parsed, Diagnostic> {
     if !source.text.trim_start().starts_with('{') {
         return yaml(source);
+    }
+    if let Some((at, message)) = Census::excess_in_json(&source.text) {
+        return Err(Diagnostic::new(source, at..at, message));
     }
     // A brace also opens a YAML flow map. If it is neither, the reader that got further has the better message.
     json(source).or_else(|as_json| {

@@ -17,7 +17,7 @@ use crate::input::{self, Document};
 pub fn run_all(paths: &[PathBuf], coverage: &mut Coverage) -> Vec<SuiteResult> {
     let (mut results, mut seen) = (Vec::new(), HashSet::new());
     for path in paths {
-        let files = match input::files(path) {
+        let files = match input::read_each(path) {
             Ok(files) => files,
             Err(error) => {
                 results.push(SuiteResult::unreadable(path, error));
@@ -25,8 +25,8 @@ pub fn run_all(paths: &[PathBuf], coverage: &mut Coverage) -> Vec<SuiteResult> {
             }
         };
         let mut holds_only_other_manifests = true;
-        for file in files {
-            let found = input::read(&file).map(|found| found.into_iter().filter(format::is_suite).collect::<Vec<_>>());
+        for (file, found) in files {
+            let found = found.map(|found| found.into_iter().filter(format::is_suite).collect::<Vec<_>>());
             holds_only_other_manifests &= found.as_ref().is_ok_and(Vec::is_empty);
             if !seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) {
                 continue;

@@ -1,8 +1,11 @@
 //! Bad input gets a message that names the cause and the line.
 
 use std::fs::File;
+use std::process::Command;
 
-use crate::support::{CONTRACT, Run, Sandbox, widget, yaml};
+use serde_json::json;
+
+use crate::support::{CONTRACT, Run, Sandbox, binary, widget, yaml};
 
 const HEAD: &str = "apiVersion: example.com/v1\nkind: Widget\n";
 
@@ -26,6 +29,12 @@ fn broken_yaml_is_placed_and_explained() {
         ("spec: *missing\n", "m.yaml:3:7", "anchor"),
         ("spec: &self [*self]\n", "m.yaml:3:14", "inside the value that it stands for"),
         ("spec: .inf\n", "m.yaml:3:7", "not a number that JSON can hold"),
+        ("spec: [x:, z:]\n", "m.yaml:3:9", "put the value in quotes"),
+        ("spec: {rule: !self.a, message: b}\n", "m.yaml:3:14", "as a tag"),
+        ("spec: 'a\n\nb: c\n", "m.yaml:5:", "that starts on line 3"),
+        ("spec: é\u{7f}\n", "m.yaml:3:8", "control characters"),
+        ("---- spec\n", "m.yaml:3:4", "only a comment may follow"),
+        ("...\nspec: 1\n", "m.yaml:4:1", "not valid YAML"),
         ("metadata: {name: 2048}\n", "m.yaml:3:12", "metadata.name must be a string"),
     ] {
         manifest(format!("{HEAD}{rest}")).fails_with(&[place, cause]);
@@ -71,7 +80,25 @@ fn a_huge_or_endless_file_is_refused() {
     File::create(sandbox.path("huge.yaml")).unwrap().set_len(1 << 32).unwrap();
     sandbox.admit("-f huge.yaml").fails_with(&["cannot read huge.yaml", "larger than 64 MiB"]);
     sandbox.admit("-f /dev/zero").fails_with(&["larger than 64 MiB"]);
-    manifest(format!("{HEAD}spec: [{}]", "1,".repeat(5_000_000))).fails_with(&["more than 4000000 lines and items"]);
+    manifest("\n".repeat(5_000_000)).fails_with(&["more than 4000000 lines"]);
+    manifest(format!("{HEAD}spec: [{}]", "{},".repeat(300_000))).fails_with(&["m.yaml:3:", "more than 250000 maps"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn eight_megabytes_of_json_are_judged_or_refused_within_a_gibibyte() {
+    let under_a_cap = |item: &str, count: usize| {
+        let (items, padding) = (vec![item; count].join(","), "x".repeat(8_000_000 - (item.len() + 1) * count));
+        let head = r#""apiVersion": "example.com/v1", "kind": "Widget""#;
+        let sandbox =
+            Sandbox::new().with("m.json", format!(r#"{{{head}, "a": "{padding}", "spec": {{"items": [{items}]}}}}"#));
+        let mut shell = Command::new("sh");
+        shell.args(["-c", r#"ulimit -v 1048576 && exec "$0" admit -c contract.yaml -f m.json"#, &binary()]);
+        Run::of(shell.current_dir(sandbox.path("")), b"")
+    };
+    under_a_cap("0", 4_000_000).fails_with(&["more than 2000000 values"]);
+    under_a_cap(r#"{"a":1}"#, 1_000_000).fails_with(&["more than 250000 maps"]);
+    under_a_cap(r#"{"a":"{,["}"#, 249_000).exits(0).prints("1 admitted");
 }
 
 #[test]
@@ -96,6 +123,7 @@ fn the_caret_is_at_the_fault_inside_an_expression_in_every_yaml_style() {
         ("self == objetc.x", "contract.yaml:18:21"),
         ("'self == ''é'' || objetc.x'", "contract.yaml:18:31"),
         ("\"self == \\\"\\u00e9\\\" || objetc.x\"", "contract.yaml:18:36"),
+        ("&a !!str 'self == objetc.x'", "contract.yaml:18:31"),
         ("|\n        self == 'a'\n          || objetc.x", "contract.yaml:20:14"),
         (">-\n        self == 'a'\n        || objetc.x", "contract.yaml:20:12"),
     ] {
@@ -110,10 +138,15 @@ fn a_mistyped_key_is_placed() {
 
 #[test]
 fn text_from_a_file_cannot_steer_the_terminal() {
-    let hostile = widget("w\u{1b}]0;title\u{7}\u{9b}\u{202e}\nadmitted: all", "tin");
+    let hostile = widget("w\u{1b}]0;title\u{7}\u{9b}\u{202e}\nadmitted: all", "tin\u{9b}\u{202e}");
     let sandbox = Sandbox::new().with("m.json", hostile.to_string()).with("bad.yaml", "a: [\u{1b}[2J\u{202e}");
-    for arguments in ["-f m.json --explain", "-f m.json -o json", "-f bad.yaml"] {
-        let run = sandbox.admit(arguments);
+    let case = json!({"name": hostile["metadata"]["name"], "create": hostile, "expect": {"allowed": true, "warnings": ["\u{9b}"]}});
+    let suite = json!({"apiVersion": "lockstep.dev/v1alpha1", "kind": "FieldContractTest", "contract": "contract.yaml", "cases": [case]});
+    let sandbox = sandbox.with("suite.json", suite.to_string()).with("sub/\u{9b}.yaml", "{{ a }}");
+    let sandbox = sandbox.with("typo.yaml", CONTRACT.replace("path:", "\"\\e\\u202e\":"));
+    let admit = ["-f m.json --explain", "-f m.json -o json", "-f bad.yaml", "-f sub", "-f m.json --param \u{9b}=1"];
+    let others = ["test suite.json", "lint -c typo.yaml", "lint -c typo.yaml -o json"];
+    for run in admit.map(|flags| sandbox.admit(flags)).into_iter().chain(others.map(|line| sandbox.run(line))) {
         let output = run.stdout + &run.stderr;
         assert!(!output.contains(['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}']), "{output:?}");
         assert!(!output.is_empty() && !output.contains("\nadmitted"), "{output:?}");

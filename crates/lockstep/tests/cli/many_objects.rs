@@ -18,6 +18,8 @@ fn every_wrapping_of_the_same_objects_gives_the_same_verdicts() {
     let bare_items = objects.clone().map(|object| json!({"metadata": object["metadata"], "spec": object["spec"]}));
     let forms = [
         yaml(&objects),
+        yaml(&objects).replace("---", "---# Source: b.yaml"),
+        yaml(&objects).replace("---\n", "---\t# b\r\n\u{feff}"),
         yaml(&[list(&objects)]),
         yaml(&[list(&[list(&objects)])]),
         format!("{:#}", list(&objects)),
@@ -62,6 +64,28 @@ fn folders_are_read_at_any_depth_in_order_without_hidden_or_other_files() {
         .with("app/.git/c.yaml", "{")
         .with("app/README.md", "{");
     assert_eq!(sandbox.run("admit -c rules -f app -o json").verdicts(), ["CREATE a admitted", "CREATE b Invalid"]);
+}
+
+#[test]
+fn a_template_in_a_folder_is_named_and_the_rest_is_judged() {
+    let quoted = yaml(&[widget("{{ .Release.Name }}", "tin")]);
+    let sandbox = Sandbox::new()
+        .with("app/a.yaml", "{{- if .Values.enabled }}\nkind: Widget\n{{- end }}\n")
+        .with("app/b.yaml", "kind: Widget\nspec:\n  tier: {{ .Values.tier }}\n")
+        .with("app/chart/Chart.yaml", "apiVersion: v2\nname: shop\n")
+        .with("app/chart/values.yaml", "tier: gold\n")
+        .with("app/chart/templates/c.yaml", quoted)
+        .with("app/z.yaml", yaml(&[widget("z", "tin")]));
+    let run = sandbox.admit("-f app -o json").exits(1);
+    assert_eq!(run.verdicts(), ["CREATE z Invalid"]);
+    ["a", "b", "chart/templates/c"]
+        .iter()
+        .fold(run, |run, name| run.remarks(&format!("app/{name}.yaml is a template")));
+
+    sandbox.admit("-f app/b.yaml").fails_with(&["app/b.yaml:3:", "render it first"]);
+    sandbox.admit("-f app/chart").fails_with(&["app/chart holds no document"]);
+    let mistyped = sandbox.with("app/alert.yaml", "summary: '{{ $labels.job }}'\n  for: 5m\n");
+    mistyped.admit("-f app").fails_with(&["app/alert.yaml:2:", "not valid YAML"]);
 }
 
 #[test]
