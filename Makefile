@@ -97,7 +97,7 @@ bench: ## Measure Lockstep beside its peers (BENCH=--help for sections and optio
 	cargo build $(WORKSPACE) --release --bin lockstep --bin lockstep-bench
 	$(or $(CARGO_TARGET_DIR),target)/release/lockstep-bench $(addprefix --reviews=,$(BENCH_REVIEWS)) $(BENCH)
 
-cli-reference: ## Write the binary's help into docs/cli.md
+cli-reference: ## Write the binary's help into docs/flags.md
 	UPDATE_CLI_REFERENCE=1 cargo test $(WORKSPACE) --test=cli reference::
 
 fuzz: ## Fuzz each parser for two minutes (needs a C++ compiler)

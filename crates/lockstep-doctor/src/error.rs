@@ -13,8 +13,6 @@ pub enum Error {
     Rules(String),
     #[error("the server has no resource type {name:?}{}", unavailable_note(.unavailable))]
     NoSuchResource { name: String, unavailable: Vec<String> },
-    #[error("the server has no resource type {name:?}; for an object of that name, write {kind}/{name}")]
-    NameAfterType { kind: String, name: String },
     #[error("{0} cannot be checked: the server cannot both list and update them")]
     Unsupported(String),
     #[error("{0:?} is not of the form TYPE or TYPE/NAME")]

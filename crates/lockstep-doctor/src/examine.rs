@@ -4,11 +4,13 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use http::StatusCode;
+use lockstep_core::Operation;
 
 use crate::api::{Api, Failure, PATIENCE};
 use crate::diff;
-use crate::object::{Edit, Metadata, Stored, Update};
+use crate::object::{Attempt, Edit, Metadata, Stored};
 use crate::outage::Outages;
+use crate::owners::Owners;
 use crate::refusal::Refusal;
 use crate::report::diagnosis::Diagnosis;
 use crate::report::{Cause, Culprit, CulpritKind, FindingType};
@@ -37,11 +39,14 @@ pub struct Examiner<'a> {
     api: &'a Api,
     rules: &'a Rules,
     outages: Outages<'a>,
+    owners: &'a Owners<'a>,
+    /// Kinds that were named are sent an update even if no known rule intercepts it.
+    updates_all: bool,
 }
 
 impl<'a> Examiner<'a> {
-    pub fn new(api: &'a Api, rules: &'a Rules) -> Self {
-        Self { api, rules, outages: Outages::new(rules) }
+    pub fn new(api: &'a Api, rules: &'a Rules, owners: &'a Owners<'a>, updates_all: bool) -> Self {
+        Self { api, rules, outages: Outages::new(rules), owners, updates_all }
     }
 
     /// Examines an object, reading it again whenever somebody else has changed it.
@@ -66,53 +71,76 @@ impl<'a> Examiner<'a> {
         }
     }
 
-    /// Finalizers come first: an object that cannot go has a worse problem than one that cannot change.
+    /// An object that cannot go has a worse problem than one that cannot change, so its way out is tried first.
     async fn examine_once(&self, stored: &Stored) -> Health {
-        if stored.is_held_by_finalizers() {
-            match self.try_update(Update { stored, edit: Edit::RemoveFinalizers }).await {
+        let is_updated = self.updates_all || self.rules.intercept(&stored.resource, Operation::Update);
+        if is_updated && stored.is_held_by_finalizers() {
+            match self.send(Attempt { stored, edit: Edit::RemoveFinalizers }).await {
                 Health::Healthy => {}
                 health => return health,
             }
         }
-        self.try_update(Update { stored, edit: Edit::Nothing }).await
-    }
-
-    async fn try_update(&self, update: Update<'_>) -> Health {
-        let suspect = match self.outages.ahead_of(update) {
-            Some((Match::Yes, webhook)) => return self.behind(&webhook, update),
-            possible => possible.map(|(_, webhook)| webhook),
+        let deletion = match self.try_collection(stored).await {
+            Health::Affected(found) if found.r#type == FindingType::Unknown => Health::Affected(found),
+            Health::Healthy => Health::Healthy,
+            health => return health,
         };
-        let patience = if suspect.is_some() { SHORT_PATIENCE } else { PATIENCE };
-        let send = async { self.api.dry_run(&update.stored.path(), &update.body()?, patience).await };
-        let answer = tokio::select! {
-            biased;
-            answer = send => answer,
-            webhook = self.outages.until_ahead_of(update) => return self.behind(&webhook, update),
-        };
-        match (answer, suspect) {
-            (Ok(returned), _) => {
-                self.outages.admitted(update);
-                self.compare(update, &returned).unwrap_or_else(|failure| Diagnosis::unknown(&failure).into())
-            }
-            (Err(failure @ Failure::Silent(_)), Some(webhook)) => {
-                let culprit = Some(self.rules.webhook(&webhook, update));
-                Diagnosis { cause: Cause::Timeout, culprit, ..Diagnosis::unknown(&failure) }.into()
-            }
-            (Err(failure), _) => self.explain(update, &failure),
+        if !is_updated {
+            return deletion;
+        }
+        match self.send(Attempt { stored, edit: Edit::Nothing }).await {
+            Health::Healthy => deletion,
+            health => health,
         }
     }
 
-    fn behind(&self, webhook: &str, update: Update<'_>) -> Health {
-        let culprit = Some(self.rules.webhook(webhook, update));
+    /// Sends a delete only where the garbage collector is sending it too.
+    async fn try_collection(&self, stored: &Stored) -> Health {
+        let attempt = Attempt { stored, edit: Edit::Delete };
+        let is_in_doubt = stored.metadata.deletion_timestamp.is_none() && self.rules.may_see(attempt);
+        if is_in_doubt && self.owners.are_gone(&stored.metadata).await {
+            self.send(attempt).await
+        } else {
+            Health::Healthy
+        }
+    }
+
+    async fn send(&self, attempt: Attempt<'_>) -> Health {
+        let suspect = match self.outages.ahead_of(attempt) {
+            Some((Match::Yes, webhook)) => return self.behind(&webhook, attempt),
+            possible => possible.map(|(_, webhook)| webhook),
+        };
+        let patience = if suspect.is_some() { SHORT_PATIENCE } else { PATIENCE };
+        let answer = tokio::select! {
+            biased;
+            answer = attempt.send(self.api, patience) => answer,
+            webhook = self.outages.until_ahead_of(attempt) => return self.behind(&webhook, attempt),
+        };
+        match (answer, suspect) {
+            (Ok(returned), _) => {
+                self.outages.admitted(attempt);
+                self.compare(attempt, &returned).unwrap_or_else(|failure| Diagnosis::unknown(&failure).into())
+            }
+            (Err(failure @ Failure::Silent(_)), Some(webhook)) => {
+                let culprit = Some(self.rules.webhook(&webhook, attempt));
+                Diagnosis { cause: Cause::Timeout, culprit, ..Diagnosis::unknown(&failure) }.into()
+            }
+            (Err(failure), _) => self.explain(attempt, &failure),
+        }
+    }
+
+    fn behind(&self, webhook: &str, attempt: Attempt<'_>) -> Health {
+        let culprit = Some(self.rules.webhook(webhook, attempt));
         Diagnosis { culprit, inferred: true, ..Diagnosis::new(FindingType::WebhookUnreachable, Cause::Webhook) }.into()
     }
 
-    fn compare(&self, update: Update<'_>, returned: &[u8]) -> Result<Health, Failure> {
-        let (finding, paths) = match update.edit {
+    fn compare(&self, attempt: Attempt<'_>, returned: &[u8]) -> Result<Health, Failure> {
+        let (finding, paths) = match attempt.edit {
             Edit::Nothing => {
                 let returned = serde_json::from_slice(returned).map_err(|error| Failure::unreadable(&error))?;
-                (FindingType::MutatedOnUpdate, diff::paths(&update.value()?, &returned))
+                (FindingType::MutatedOnUpdate, diff::paths(&attempt.value()?, &returned))
             }
+            Edit::Delete => return Ok(Health::Healthy),
             Edit::RemoveFinalizers => {
                 let put_back = !Metadata::of(returned)?.finalizers.is_empty();
                 (FindingType::StuckTerminating, put_back.then(|| "metadata.finalizers".into()).into_iter().collect())
@@ -121,28 +149,29 @@ impl<'a> Examiner<'a> {
         if paths.is_empty() {
             return Ok(Health::Healthy);
         }
-        Ok(Diagnosis { paths, ..self.by_mutation(finding, update) }.into())
+        Ok(Diagnosis { paths, ..self.by_mutation(finding, attempt) }.into())
     }
 
     /// The API server does not say who mutated an object, so there is a culprit only if nobody else can have.
-    fn by_mutation(&self, finding: FindingType, update: Update<'_>) -> Diagnosis {
-        let mutators = self.rules.mutators(update);
+    fn by_mutation(&self, finding: FindingType, attempt: Attempt<'_>) -> Diagnosis {
+        let mutators = self.rules.mutators(attempt);
         let culprit = mutators.first().filter(|_| mutators.len() == 1 && self.rules.unread.is_empty()).cloned();
         Diagnosis { culprit, mutators, ..Diagnosis::new(finding, Cause::Mutation) }
     }
 
-    fn explain(&self, update: Update<'_>, failure: &Failure) -> Health {
-        let wedged = match update.edit {
+    fn explain(&self, attempt: Attempt<'_>, failure: &Failure) -> Health {
+        let wedged = match attempt.edit {
             Edit::Nothing => FindingType::Frozen,
             Edit::RemoveFinalizers => FindingType::StuckTerminating,
+            Edit::Delete => FindingType::StuckOrphan,
         };
         let refused = |cause, culprit| Diagnosis {
             culprit,
-            mutators: self.rules.mutators(update),
+            mutators: self.rules.mutators(attempt),
             ..Diagnosis::new(wedged, cause)
         };
         let by_webhook = |finding, cause, name| Diagnosis {
-            culprit: Some(self.rules.webhook(name, update)),
+            culprit: Some(self.rules.webhook(name, attempt)),
             ..Diagnosis::new(finding, cause)
         };
         let by_policy = |kind, name, binding: Option<&str>| {
@@ -150,13 +179,13 @@ impl<'a> Examiner<'a> {
         };
         let message = failure.to_string();
         let diagnosis = match Refusal::of(failure) {
-            Refusal::NamespaceGone if update.stored.resource.namespaced => {
+            Refusal::NamespaceGone if attempt.stored.resource.namespaced => {
                 Diagnosis::new(wedged, Cause::NamespaceMissing)
             }
             Refusal::Gone | Refusal::NamespaceGone => return Health::Deleted,
             Refusal::Webhook(name) => {
                 self.outages.answered(name);
-                refused(Cause::Webhook, Some(self.rules.webhook(name, update)))
+                refused(Cause::Webhook, Some(self.rules.webhook(name, attempt)))
             }
             Refusal::WebhookUnreachable(name) => {
                 if let Failure::Status(status) = failure {
@@ -169,8 +198,8 @@ impl<'a> Examiner<'a> {
                 by_policy(CulpritKind::ValidatingAdmissionPolicy, name, binding)
             }
             Refusal::MutatingPolicy { name, binding } => by_policy(CulpritKind::MutatingAdmissionPolicy, name, binding),
-            Refusal::MatchCondition => refused(Cause::MatchCondition, self.rules.owner_of_condition(&message, update)),
-            Refusal::BadPatch => self.by_mutation(wedged, update),
+            Refusal::MatchCondition => refused(Cause::MatchCondition, self.rules.owner_of_condition(&message, attempt)),
+            Refusal::BadPatch => self.by_mutation(wedged, attempt),
             Refusal::Validation => refused(Cause::Validation, None),
             Refusal::BuiltInAdmission => refused(Cause::BuiltInAdmission, None),
             Refusal::Permission | Refusal::Conflict | Refusal::Throttled | Refusal::Unavailable => {

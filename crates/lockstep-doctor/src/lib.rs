@@ -12,6 +12,7 @@ mod listing;
 mod object;
 mod options;
 mod outage;
+mod owners;
 mod plan;
 mod refusal;
 mod report;

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::time::Duration;
 
+use lockstep_core::Operation;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::api::{Failure, Path};
+use crate::api::{Api, Failure, Path};
 use crate::discovery::Resource;
 
 pub type Labels = BTreeMap<String, String>;
@@ -17,9 +19,20 @@ pub type Labels = BTreeMap<String, String>;
 pub struct Metadata {
     pub name: String,
     pub namespace: String,
+    pub uid: String,
     pub labels: Labels,
+    pub owner_references: Vec<OwnerReference>,
     pub finalizers: Vec<String>,
     pub deletion_timestamp: Option<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct OwnerReference {
+    pub api_version: String,
+    pub kind: String,
+    pub name: String,
+    pub uid: String,
 }
 
 impl Metadata {
@@ -75,18 +88,26 @@ impl Stored {
 pub enum Edit {
     Nothing,
     RemoveFinalizers,
+    Delete,
 }
 
 /// One dry run of one object.
 #[derive(Clone, Copy, Debug)]
-pub struct Update<'a> {
+pub struct Attempt<'a> {
     pub stored: &'a Stored,
     pub edit: Edit,
 }
 
-impl Update<'_> {
-    /// The object as it is sent.
+impl Attempt<'_> {
+    pub fn operation(self) -> Operation {
+        if self.edit == Edit::Delete { Operation::Delete } else { Operation::Update }
+    }
+
+    /// The object as it is sent; null for a delete.
     pub fn value(self) -> Result<Value, Failure> {
+        if self.edit == Edit::Delete {
+            return Ok(Value::Null);
+        }
         let mut value = self.stored.value()?;
         if let (Edit::RemoveFinalizers, Some(metadata)) = (self.edit, value["metadata"].as_object_mut()) {
             metadata.remove("finalizers");
@@ -94,10 +115,12 @@ impl Update<'_> {
         Ok(value)
     }
 
-    pub fn body(self) -> Result<Vec<u8>, Failure> {
+    pub async fn send(self, api: &Api, patience: Duration) -> Result<Vec<u8>, Failure> {
+        let path = self.stored.path();
         match self.edit {
-            Edit::Nothing => Ok(self.stored.bytes().to_vec()),
-            Edit::RemoveFinalizers => Ok(self.value()?.to_string().into_bytes()),
+            Edit::Nothing => api.dry_run(&path, Some(self.stored.bytes()), patience).await,
+            Edit::RemoveFinalizers => api.dry_run(&path, Some(self.value()?.to_string().as_bytes()), patience).await,
+            Edit::Delete => api.dry_run(&path, None, patience).await,
         }
     }
 }
@@ -110,7 +133,7 @@ pub mod tests {
         Stored::new(Rc::new(resource), serde_json::value::to_raw_value(object).unwrap()).unwrap()
     }
 
-    pub fn unchanged(stored: &Stored) -> Update<'_> {
-        Update { stored, edit: Edit::Nothing }
+    pub fn unchanged(stored: &Stored) -> Attempt<'_> {
+        Attempt { stored, edit: Edit::Nothing }
     }
 }

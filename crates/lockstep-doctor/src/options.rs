@@ -23,7 +23,7 @@ impl Namespaces {
 /// The settings of one scan.
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// `TYPE` or `TYPE/NAME`, as kubectl takes them. If empty, every kind that is intercepted on UPDATE.
+    /// `TYPE`, `TYPE/NAME` or `TYPE NAME`, as kubectl takes them. If empty, every kind that is intercepted on UPDATE or DELETE.
     pub resources: Vec<String>,
     /// Where to look.
     pub namespaces: Namespaces,

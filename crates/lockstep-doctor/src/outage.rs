@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::Notify;
 
-use crate::object::Update;
+use crate::object::Attempt;
 use crate::rules::{Match, Rules};
 
 /// Just under the shortest `timeoutSeconds`.
@@ -35,9 +35,9 @@ impl<'a> Outages<'a> {
     }
 
     /// Notes that an update was admitted, so that every fail-closed webhook that saw it is up.
-    pub fn admitted(&self, update: Update<'_>) {
+    pub fn admitted(&self, attempt: Attempt<'_>) {
         for each in &self.rules.interceptors {
-            if each.is_webhook() && each.fails_closed && each.sees(update) == Match::Yes {
+            if each.is_webhook() && each.fails_closed && each.sees(attempt) == Match::Yes {
                 self.answered(&each.identity.name);
             }
         }
@@ -60,26 +60,26 @@ impl<'a> Outages<'a> {
     }
 
     /// The hanging webhook that is likeliest to see this update, unless none can.
-    pub fn ahead_of(&self, update: Update<'_>) -> Option<(Match, String)> {
+    pub fn ahead_of(&self, attempt: Attempt<'_>) -> Option<(Match, String)> {
         let all = self.health.borrow();
         let hanging = all.iter().filter(|(_, health)| health.slow_failures >= FAILURES);
-        hanging.map(|(name, _)| (self.sees(name, update), name.clone())).filter(|(sees, _)| *sees != Match::No).max()
+        hanging.map(|(name, _)| (self.sees(name, attempt), name.clone())).filter(|(sees, _)| *sees != Match::No).max()
     }
 
     /// Ends when the update is known to be behind a hanging webhook, with its name.
-    pub async fn until_ahead_of(&self, update: Update<'_>) -> String {
+    pub async fn until_ahead_of(&self, attempt: Attempt<'_>) -> String {
         loop {
             self.worsened.notified().await;
-            if let Some((Match::Yes, name)) = self.ahead_of(update) {
+            if let Some((Match::Yes, name)) = self.ahead_of(attempt) {
                 return name;
             }
         }
     }
 
     /// The API server gives only a name, so all the webhooks that have it must agree.
-    fn sees(&self, name: &str, update: Update<'_>) -> Match {
+    fn sees(&self, name: &str, attempt: Attempt<'_>) -> Match {
         let namesakes = self.rules.webhooks_named(name).filter(|webhook| webhook.fails_closed);
-        let answers = namesakes.map(|webhook| webhook.sees_again(update));
+        let answers = namesakes.map(|webhook| webhook.sees_again(attempt));
         answers.reduce(|a, b| if a == b { a } else { Match::Maybe }).unwrap_or(Match::Maybe)
     }
 }

@@ -23,7 +23,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Every kind that is intercepted on UPDATE. `extensions` are the API versions that other servers answer for.
+    /// Every kind that is intercepted on UPDATE or DELETE. `extensions` are the API versions that other servers answer for.
     pub fn intercepted(discovery: &Discovery, rules: &Rules, extensions: &[String], options: &Options) -> Self {
         let mut plan = Self::default();
         for resource in discovery.kinds.iter().filter_map(|kind| best_version(kind, rules)) {
@@ -52,28 +52,21 @@ impl Plan {
     /// The kinds and objects that the user named.
     pub fn named(discovery: &Discovery, rules: &Rules, options: &Options) -> Result<Self, Error> {
         let mut plan = Self::default();
-        for argument in options.resources.iter().flat_map(|argument| argument.split(',')) {
-            let (kind, name) = argument.split_once('/').map_or((argument, None), |(kind, name)| (kind, Some(name)));
+        for argument in &one_by_one(discovery, &options.resources) {
+            let (kind, name) = argument.split_once('/').map_or((&**argument, None), |(kind, name)| (kind, Some(name)));
             if kind.is_empty() || name.is_some_and(|name| name.is_empty() || name.contains('/')) {
-                return Err(Error::Malformed(argument.to_owned()));
+                return Err(Error::Malformed(argument.clone()));
             }
             if let Some(versions) = discovery.named(kind) {
                 let resource = best_version(versions, rules).ok_or_else(|| Error::Unsupported(versions[0].name()))?;
                 let everywhere = resource.namespaced && options.namespaces == Namespaces::All;
                 if name.is_some() && (everywhere || options.selector.is_some()) {
-                    return Err(Error::NameWithFilter(argument.to_owned()));
+                    return Err(Error::NameWithFilter(argument.clone()));
                 }
                 plan.add(resource, name);
             } else if name.is_none() && discovery.category(kind).next().is_some() {
                 let resources = discovery.category(kind).filter_map(|versions| best_version(versions, rules));
                 resources.filter(|resource| !resource.is_secret()).for_each(|resource| plan.add(resource, None));
-            } else if let [first, rest @ ..] = &options.resources[..]
-                && rest.iter().any(|later| later == kind)
-                && discovery.named(first).is_some()
-                && discovery.unavailable.is_empty()
-            {
-                // kubectl also takes TYPE NAME. Here that would be two types.
-                return Err(Error::NameAfterType { kind: first.clone(), name: kind.to_owned() });
             } else {
                 let unavailable = discovery.unavailable.iter().map(|each| each.api_version.clone()).collect();
                 return Err(Error::NoSuchResource { name: kind.to_owned(), unavailable });
@@ -92,6 +85,20 @@ impl Plan {
             self.targets.retain(|target| !same_kind(target));
         }
         self.targets.push(Target { resource: Rc::clone(resource), name: name.map(str::to_owned) });
+    }
+}
+
+/// Each argument as `TYPE` or `TYPE/NAME`. After a type come more types or else, as for kubectl, names.
+fn one_by_one(discovery: &Discovery, arguments: &[String]) -> Vec<String> {
+    let is_type = |word: &str| discovery.named(word).is_some() || discovery.category(word).next().is_some();
+    match arguments {
+        [kinds, names @ ..]
+            if !arguments.iter().any(|argument| argument.contains('/'))
+                && !names.iter().flat_map(|name| name.split(',')).all(is_type) =>
+        {
+            kinds.split(',').flat_map(|kind| names.iter().map(move |name| format!("{kind}/{name}"))).collect()
+        }
+        _ => arguments.iter().flat_map(|argument| argument.split(',')).map(str::to_owned).collect(),
     }
 }
 
@@ -162,13 +169,14 @@ mod tests {
             named(&["widget/1", "secrets,all", "widgets", "widget/2"]).unwrap(),
             ["v1 Secret", "a.dev/v2 Widget"]
         );
+        assert_eq!(named(&["node", "1", "secret", "1"]).unwrap(), ["v1 Node1", "v1 Nodesecret"]);
+        assert_eq!(named(&["node", "secret"]).unwrap(), ["v1 Node", "v1 Secret"]);
         assert_eq!(named(&["node/1", "node/2", "node/1"]).unwrap(), ["v1 Node1", "v1 Node2"]);
     }
 
     #[test]
     fn a_name_that_cannot_be_checked_is_an_error() {
         assert_eq!(named(&["widgts"]).unwrap_err(), r#"the server has no resource type "widgts""#);
-        assert!(named(&["widget", "blue"]).unwrap_err().ends_with("write widget/blue"));
         assert!(named(&["bindings"]).unwrap_err().starts_with("bindings cannot be checked"));
         for malformed in ["", "widgets/", "/w", "widgets/a/b", "widgets,"] {
             assert!(named(&[malformed]).unwrap_err().ends_with("is not of the form TYPE or TYPE/NAME"), "{malformed}");

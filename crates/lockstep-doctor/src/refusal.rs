@@ -83,7 +83,8 @@ impl<'a> Refusal<'a> {
         let binding = |rest| quoted(rest, " with binding '", '\'').map(|(binding, _)| binding);
         if let Some((name, rest)) = quoted(reason, "ValidatingAdmissionPolicy '", '\'') {
             Some(Self::ValidatingPolicy { name, binding: binding(rest) })
-        } else if let Some((name, rest)) = quoted(reason, "policy '", '\'') {
+        } else if let Some((name, rest)) = quoted(reason, "policy '", '\'').or_else(|| quoted(reason, "policy \"", '"'))
+        {
             Some(Self::MutatingPolicy { name, binding: binding(rest) })
         } else if reason.trim_start_matches('[').starts_with("expression '") {
             Some(Self::MatchCondition)
@@ -162,6 +163,8 @@ mod tests {
         let mutating = Refusal::MutatingPolicy { name: "p", binding: Some("b") };
         check(422, &denied("policy 'p' with binding 'b'"), mutating);
         check(403, "policy 'p' with binding 'b' denied request: JSON Patch: add operation does not apply", mutating);
+        let unbound = Refusal::MutatingPolicy { name: "p", binding: None };
+        check(403, r#"policy "p" denied request: failed to configure policy"#, unbound);
     }
 
     #[test]

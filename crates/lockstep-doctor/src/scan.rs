@@ -15,6 +15,7 @@ use crate::examine::Examiner;
 use crate::listing::{self, NamespaceLabels};
 use crate::object::Stored;
 use crate::options::Options;
+use crate::owners::Owners;
 use crate::plan::{Plan, Target};
 use crate::report::tally::Tally;
 use crate::report::{ScanReport, Summary};
@@ -75,7 +76,8 @@ impl Scanner<'_> {
         self.check_arguments(&plan).await?;
         tally.expect(&plan);
 
-        let examiner = &Examiner::new(&self.api, &rules);
+        let owners = Owners::new(&self.api, &discovery);
+        let examiner = &Examiner::new(&self.api, &rules, &owners, !self.options.resources.is_empty());
         // One stream over all kinds, so that a slow object at the end of one does not hold up the next.
         let objects = stream::iter(&plan.targets).flat_map(|target| self.objects(target, &rules));
         let examinations = objects.map(|object| async move {
@@ -94,6 +96,11 @@ impl Scanner<'_> {
                 Err((_, failure)) if failure.is(StatusCode::NOT_FOUND) => {}
                 Err((resource, failure)) => tally.add_unlisted(resource.name(), &failure),
             }
+        }
+        if let Some(failure) = owners.unread() {
+            tally.note(format!(
+                "some owners could not be read, so a blocked garbage collector may go unseen: {failure}"
+            ));
         }
         Ok(())
     }

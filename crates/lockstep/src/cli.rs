@@ -4,6 +4,7 @@ use std::path::Path;
 
 use clap::{CommandFactory, FromArgMatches};
 
+use crate::connection::with_advice;
 use crate::exit::Exit;
 use crate::print::{catalogue, completions, crd, schema};
 use crate::{admit, doctor, lint, run, test};
@@ -50,11 +51,11 @@ impl Cli {
 
     pub fn run(self) -> anyhow::Result<Exit> {
         match self.command {
-            Command::Run(args) => run::run(args),
+            Command::Run(args) => run::run(args).map_err(with_advice),
             Command::Admit(args) => admit::run(&args),
             Command::Test(args) => test::run(args),
             Command::Lint(args) => lint::run(&args),
-            Command::Doctor(args) => doctor::run(args),
+            Command::Doctor(args) => doctor::run(args).map_err(with_advice),
             Command::Catalogue(args) => catalogue::run(&args),
             Command::Crd(_) => crd::run(),
             Command::Schema(_) => schema::run(),

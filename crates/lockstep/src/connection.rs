@@ -4,7 +4,45 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use kube::Config;
-use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
+
+const USE_A_PROXY: &str = "or run `kubectl proxy`, and use a kubeconfig whose server is http://127.0.0.1:8001";
+
+/// What kubectl can use and the client library cannot: words of the library's error, and how to get on.
+const SHORTFALLS: [(&[&str], &str); 4] = [
+    (&["UnsupportedCertVersion"], "Lockstep cannot use an X.509 v1 certificate; have it issued again as v3"),
+    (
+        &["failed to parse private key", "UnsupportedSignatureAlgorithm", "HandshakeFailure"],
+        "Lockstep can use RSA, P-256, P-384 and Ed25519 keys, but not P-521; have the certificate issued again for one",
+    ),
+    (&["invalid bearer token"], "a token must not end in a line break; remove that from the tokenFile"),
+    (
+        &["NO_PROXY"],
+        "NO_PROXY may hold only hosts, addresses and ranges; remove any comma that is doubled or at an end",
+    ),
+];
+
+/// Adds how to get on to an error that kubectl would not have met.
+pub fn with_advice(error: anyhow::Error) -> anyhow::Error {
+    let text = format!("{error:#}");
+    match SHORTFALLS.iter().find(|(signs, _)| signs.iter().any(|sign| text.contains(sign))) {
+        Some((_, advice)) => anyhow::anyhow!("{text}. {advice}, {USE_A_PROXY}"),
+        None => error,
+    }
+}
+
+/// The client library would panic on a server with no scheme, and take an empty namespace for all of them.
+pub fn checked(mut config: Config) -> anyhow::Result<Config> {
+    let server = &config.cluster_url;
+    anyhow::ensure!(
+        matches!(server.scheme_str(), Some("https" | "http")),
+        "the kubeconfig's server {server} must start with https:// or http://"
+    );
+    if config.default_namespace.is_empty() {
+        "default".clone_into(&mut config.default_namespace);
+    }
+    Ok(config)
+}
 
 /// Which cluster to talk to, and as whom.
 #[derive(Debug, clap::Args)]
@@ -37,7 +75,7 @@ impl Connection {
             config.auth_info.impersonate = Some(user.clone());
             config.auth_info.impersonate_groups = Some(self.as_groups.clone());
         }
-        Ok(config)
+        checked(config)
     }
 
     /// The kubeconfig, or `None` if none was asked for and the usual file does not exist.
@@ -65,6 +103,8 @@ impl Connection {
                 let error = error.to_string();
                 anyhow::anyhow!("cannot use {}: {}", path.display(), error.lines().next().unwrap_or_default())
             })?;
+            // kubectl writes an empty one into a new file, and it must not hide that of the next.
+            merged.current_context.take_if(|name| name.is_empty());
         }
         Ok(Some(merged))
     }
@@ -72,14 +112,15 @@ impl Connection {
     async fn choose_context(&self, kubeconfig: Kubeconfig) -> anyhow::Result<Config> {
         let known: Vec<&str> = kubeconfig.contexts.iter().map(|context| context.name.as_str()).collect();
         let choices = if known.is_empty() { "it has none".to_owned() } else { format!("it has {}", known.join(", ")) };
-        let name = (self.context.as_deref().or(kubeconfig.current_context.as_deref()))
-            .filter(|name| !name.is_empty())
+        let name = (self.context.as_deref().filter(|name| !name.is_empty()).or(kubeconfig.current_context.as_deref()))
             .with_context(|| format!("the kubeconfig has no current context: pass --context ({choices})"))?;
         anyhow::ensure!(known.contains(&name), "the kubeconfig has no context {name:?} ({choices})");
         let name = name.to_owned();
         let options = KubeConfigOptions { context: Some(name.clone()), ..KubeConfigOptions::default() };
-        Config::from_custom_kubeconfig(kubeconfig, &options)
-            .await
-            .map_err(|error| anyhow::anyhow!("cannot use the kubeconfig context {name:?}: {error}"))
+        Config::from_custom_kubeconfig(kubeconfig, &options).await.map_err(|error| {
+            let is_url = matches!(error, KubeconfigError::ParseClusterUrl(_));
+            let hint = if is_url { "; its server must be a URL that starts with https://" } else { "" };
+            anyhow::anyhow!("cannot use the kubeconfig context {name:?}: {error}{hint}")
+        })
     }
 }

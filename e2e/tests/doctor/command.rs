@@ -31,6 +31,7 @@ fn it_chooses_objects_and_clusters_as_kubectl_does() -> Result<()> {
         ("Habit -A", 3),
         ("habits.v1.example.com -A -l name=a", 1),
         ("habit/b -n habit", 1),
+        ("habit a b -n habit", 2),
         ("habits.example.com --context other", 1),
     ] {
         assert_eq!(DoctorOutput::of(&kubeconfig, arguments)?.count("healthy"), objects, "{arguments}");
@@ -73,6 +74,7 @@ fn a_mistake_is_status_2_with_its_reason_and_never_a_clean_report() -> Result<()
         (good, "bindings", "bindings cannot be checked"),
         (good, "configmaps -n typo", r#"namespaces "typo" not found"#),
         (good, "configmap/typo", r#"configmaps "typo" not found"#),
+        (good, "configmap typo", r#"configmaps "typo" not found"#),
         (good, "configmap/a -A", "names one object"),
         (good, "configmaps -l =(", "label selector is not valid"),
         (good, "--context typo", r#"no context "typo" (it has lockstep)"#),

@@ -4,6 +4,8 @@ mod command;
 mod healthy;
 mod history;
 mod hook;
+mod kubeconfigs;
+mod orphans;
 mod output;
 mod refusals;
 mod support;

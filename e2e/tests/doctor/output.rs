@@ -20,7 +20,7 @@ fn the_json_report_keeps_its_form() -> Result<()> {
         "complete": true,
         "namespace": "promise",
         "summary": {
-            "objects": 2, "healthy": 1, "stuckTerminating": 0, "frozen": 1, "webhookUnreachable": 0,
+            "objects": 2, "healthy": 1, "stuckTerminating": 0, "stuckOrphan": 0, "frozen": 1, "webhookUnreachable": 0,
             "mutatedOnUpdate": 0, "unknown": 0, "deleted": 0,
         },
         "findings": [{

@@ -1,14 +1,14 @@
 //! Each way in which the API server refuses or changes an update, and who gets the blame.
 
 use anyhow::Result;
-use lockstep_e2e::eventually;
 use lockstep_e2e::fixtures::merged;
-use serde_json::json;
+use lockstep_e2e::{ControlPlane, eventually};
+use serde_json::{Value, json};
 
-use crate::hook::{Hook, Reply, name};
-use crate::support::{DoctorOutput, Ward, list};
+use crate::hook::{Hook, Reply, name, updates_of};
+use crate::support::{DoctorOutput, PLANE, Ward, list, text};
 
-fn setting(path: &'static str, value: serde_json::Value) -> Result<Hook> {
+fn setting(path: &'static str, value: Value) -> Result<Hook> {
     Hook::start(move |_| Reply::Patch(json!([{"op": "add", "path": path, "value": value}])))
 }
 
@@ -154,5 +154,37 @@ fn objects_left_behind_by_a_removed_namespace_are_not_taken_for_deleted() -> Res
         DoctorOutput::of(ward.plane.kubeconfig(), "strays -A")?.brief(),
         ["StuckTerminating NamespaceMissing -: terminating", "Frozen NamespaceMissing -: live"]
     );
+    Ok(())
+}
+
+#[test]
+fn a_mutating_policy_that_denies_is_the_culprit_and_no_missing_permission() -> Result<()> {
+    let version = PLANE.get()?.kubectl().run("get --raw /version").json()?;
+    if text(&version["minor"]).parse::<u32>()? < 34 {
+        eprintln!("SKIPPED: Kubernetes {} has no MutatingAdmissionPolicy in v1beta1", version["gitVersion"]);
+        return Ok(());
+    }
+    let plane = ControlPlane::builder()
+        .api_server_arg("--feature-gates=MutatingAdmissionPolicy=true")
+        .api_server_arg("--runtime-config=admissionregistration.k8s.io/v1beta1=true")
+        .start()?;
+    let kubectl = plane.kubectl().new_namespace("shop")?;
+    let patch = json!({"expression": "[JSONPatch{op: 'add', path: '/data/a/b', value: 'c'}]"});
+    for (name, resource, params) in [
+        ("bad-patch", "configmaps", json!(null)),
+        ("bad-params", "serviceaccounts", json!({"apiVersion": "example.com/v1", "kind": "Missing"})),
+    ] {
+        kubectl.run(&format!("create {} a", resource.trim_end_matches('s'))).ok()?;
+        let policy = json!({
+            "matchConstraints": {"resourceRules": updates_of(resource)["rules"]}, "paramKind": params,
+            "reinvocationPolicy": "Never", "mutations": [{"patchType": "JSONPatch", "jsonPatch": patch}],
+        });
+        let object = |kind: &str, spec: Value| json!({"apiVersion": "admissionregistration.k8s.io/v1beta1", "kind": kind, "metadata": {"name": name}, "spec": spec});
+        kubectl.create(object("MutatingAdmissionPolicy", policy)).ok()?;
+        kubectl.create(object("MutatingAdmissionPolicyBinding", json!({"policyName": name}))).ok()?;
+        eventually("the policy", || kubectl.run(&format!("label {resource}/a x=y --dry-run=server")).refused(&[name]))?;
+    }
+    let found = DoctorOutput::of(plane.kubeconfig(), "-n shop")?;
+    assert_eq!(found.brief(), ["Frozen Policy bad-params: a", "Frozen Policy bad-patch: a"], "{}", found.0);
     Ok(())
 }

@@ -54,10 +54,12 @@ impl Api {
         decode(&self.send(Method::GET, &path.with_query(query), &[], PATIENCE).await?)
     }
 
-    /// Asks what the API server would store if the object were replaced with `body`.
-    pub async fn dry_run(&self, object: &Path, body: &[u8], patience: Duration) -> Result<Vec<u8>, Failure> {
+    /// Asks what the API server would answer if the object were replaced with `body` or, with none, deleted.
+    pub async fn dry_run(&self, object: &Path, body: Option<&[u8]>, patience: Duration) -> Result<Vec<u8>, Failure> {
+        // A DELETE with a body would take its options from there, and ignore the query.
+        let (method, body) = body.map_or((Method::DELETE, &[][..]), |body| (Method::PUT, body));
         self.pace.turn().await;
-        self.send(Method::PUT, &object.with_query(&[("dryRun", "All")]), body, patience).await
+        self.send(method, &object.with_query(&[("dryRun", "All")]), body, patience).await
     }
 
     async fn send(&self, method: Method, uri: &str, body: &[u8], patience: Duration) -> Result<Vec<u8>, Failure> {

@@ -14,6 +14,12 @@ pub fn advice(diagnosis: &Diagnosis) -> Vec<String> {
             "Correct what the message names in the same request that removes the finalizers, or make the rule skip \
              objects that have a deletionTimestamp. If it admits only their controller, check again with --as."
         }
+        (FindingType::StuckOrphan, Cause::Webhook | Cause::Policy) => {
+            "Their owners are gone or waiting for them, and the garbage collector cannot delete them. To let them go, \
+             change what the message names and delete them. To keep them, remove their ownerReferences. To let all \
+             such objects go, exempt system:serviceaccount:kube-system:generic-garbage-collector from the rule, and \
+             check again with --as."
+        }
         (_, Cause::Webhook) => {
             "Correct what the message names. If that is refused too, upgrade the webhook, or leave these objects out \
              of it while you repair them."
@@ -35,7 +41,9 @@ pub fn advice(diagnosis: &Diagnosis) -> Vec<String> {
         }
         (_, Cause::Validation | Cause::BuiltInAdmission) => "Correct what the message names.",
         (_, Cause::NamespaceMissing) => "Create the namespace again. Its objects can then be updated and deleted.",
-        (_, Cause::Permission) => "Check again as a user who may get, list and update these: a dry run needs update.",
+        (_, Cause::Permission) => {
+            "Check again as a user who may list, update and delete these: a dry run needs the verb."
+        }
         (_, Cause::DryRunRefused) => "Only a real update can tell. The webhook should judge a dry run like any other.",
         (_, Cause::Conflict) => "Something keeps changing these objects. Check again when it has settled.",
         (_, Cause::Throttled) => "Check again with a lower --rate or --concurrency.",

@@ -40,6 +40,7 @@ pub struct Summary {
     pub objects: usize,
     pub healthy: usize,
     pub stuck_terminating: usize,
+    pub stuck_orphan: usize,
     pub frozen: usize,
     pub webhook_unreachable: usize,
     pub mutated_on_update: usize,
@@ -110,6 +111,8 @@ pub struct ScanFinding {
 pub enum FindingType {
     /// Its finalizers cannot be removed.
     StuckTerminating,
+    /// Its owners are gone and its deletion is refused, which blocks the garbage collector.
+    StuckOrphan,
     /// Even an unchanged update is refused.
     Frozen,
     /// A fail-closed webhook does not answer.

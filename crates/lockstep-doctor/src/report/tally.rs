@@ -105,6 +105,7 @@ impl Tally {
             Health::Deleted => &mut summary.deleted,
             Health::Affected(diagnosis) => match diagnosis.r#type {
                 FindingType::StuckTerminating => &mut summary.stuck_terminating,
+                FindingType::StuckOrphan => &mut summary.stuck_orphan,
                 FindingType::Frozen => &mut summary.frozen,
                 FindingType::WebhookUnreachable => &mut summary.webhook_unreachable,
                 FindingType::MutatedOnUpdate => &mut summary.mutated_on_update,

@@ -1,19 +1,14 @@
 //! Evaluates `matchConditions`, as far as a client can.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
 use std::rc::Rc;
-use std::sync::{Arc, LazyLock};
 
-use cel::{Context, Env, Program};
-use lockstep_core::limits::MAX_EXPRESSION_BYTES;
+use lockstep_core::MatchCondition;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::matcher::Match;
-use crate::object::Update;
-
-static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| Arc::new(Env::stdlib().with_optional_support(true)));
+use crate::object::Attempt;
 
 /// Parts of a request that only the API server knows.
 const UNKNOWN_HERE: [&str; 3] = ["userInfo", "request.uid", "request.options"];
@@ -23,7 +18,7 @@ const UNKNOWN_HERE: [&str; 3] = ["userInfo", "request.uid", "request.options"];
 pub struct Condition {
     expression: String,
     #[serde(skip)]
-    program: OnceCell<Option<Rc<Program>>>,
+    program: OnceCell<Option<Rc<MatchCondition>>>,
 }
 
 impl Condition {
@@ -37,38 +32,36 @@ impl Condition {
         message.contains(&format!("expression '{}'", self.expression))
     }
 
-    fn program(&self) -> Option<&Program> {
+    fn program(&self) -> Option<&MatchCondition> {
         let compile = || {
-            let usable = self.expression.len() <= MAX_EXPRESSION_BYTES
-                && !UNKNOWN_HERE.iter().any(|part| self.expression.contains(part));
-            usable.then(|| ENV.compile(&self.expression).ok().map(Rc::new))?
+            let is_decidable = !UNKNOWN_HERE.iter().any(|part| self.expression.contains(part));
+            is_decidable.then(|| MatchCondition::compile(&self.expression).map(Rc::new))?
         };
         self.program.get_or_init(compile).as_deref()
     }
 }
 
-/// Whether all the conditions hold. One that needs the user, the authorizer, a function that only Kubernetes has, or
-/// the object in another version is undecided.
-pub fn hold<'a>(conditions: impl IntoIterator<Item = &'a Condition>, update: Update<'_>, unconverted: bool) -> Match {
+/// Whether all the conditions hold. One that needs the user, the authorizer or the object in another version
+/// is undecided.
+pub fn hold<'a>(conditions: impl IntoIterator<Item = &'a Condition>, attempt: Attempt<'_>, unconverted: bool) -> Match {
     let variables = OnceCell::new();
     Match::all(conditions.into_iter().map(|condition| {
         let evaluate = || {
             let program = condition.program().filter(|_| unconverted)?;
-            program.execute(variables.get_or_init(|| context(update)).as_ref()?).ok()
+            let [request, object, old_object] = variables.get_or_init(|| variables_of(attempt)).as_ref()?;
+            program.holds(request, object, old_object)
         };
-        match evaluate() {
-            Some(cel::Value::Bool(holds)) => holds.into(),
-            _ => Match::Maybe,
-        }
+        evaluate().map_or(Match::Maybe, Match::from)
     }))
 }
 
-fn context(update: Update<'_>) -> Option<Context<'static, 'static>> {
-    let (resource, metadata) = (&update.stored.resource, &update.stored.metadata);
+/// `request`, `object` and `oldObject`.
+fn variables_of(attempt: Attempt<'_>) -> Option<[Value; 3]> {
+    let (resource, metadata) = (&attempt.stored.resource, &attempt.stored.metadata);
     let kind = json!({"group": resource.group, "version": resource.version, "kind": resource.kind});
     let plural = json!({"group": resource.group, "version": resource.version, "resource": resource.plural});
     let mut request = json!({
-        "operation": "UPDATE", "dryRun": true, "name": metadata.name,
+        "operation": attempt.operation().as_str(), "dryRun": true, "name": metadata.name,
         "kind": kind, "requestKind": kind, "resource": plural, "requestResource": plural,
     });
     if resource.namespaced {
@@ -76,23 +69,7 @@ fn context(update: Update<'_>) -> Option<Context<'static, 'static>> {
     } else if resource.is("", "namespaces") {
         request["namespace"] = metadata.name.as_str().into();
     }
-    let mut context = Context::with_env(Arc::clone(&ENV));
-    context.add_variable_from_value("request", convert(request));
-    context.add_variable_from_value("object", convert(update.value().ok()?));
-    context.add_variable_from_value("oldObject", convert(update.stored.value().ok()?));
-    Some(context)
-}
-
-/// Unlike the crate's own conversion, this makes every whole number an `int`, as Kubernetes does.
-fn convert(json: Value) -> cel::Value {
-    match json {
-        Value::Null => cel::Value::Null,
-        Value::Bool(value) => cel::Value::Bool(value),
-        Value::Number(n) => n.as_i64().map_or(cel::Value::Float(n.as_f64().unwrap_or(f64::NAN)), cel::Value::Int),
-        Value::String(text) => text.into(),
-        Value::Array(items) => items.into_iter().map(convert).collect::<Vec<_>>().into(),
-        Value::Object(map) => map.into_iter().map(|(k, v)| (k, convert(v))).collect::<HashMap<_, _>>().into(),
-    }
+    Some([request, attempt.value().ok()?, attempt.stored.value().ok()?])
 }
 
 #[cfg(test)]
@@ -109,7 +86,7 @@ mod tests {
     fn holds(expression: &str, edit: Edit, unconverted: bool) -> Match {
         let object = json!({"metadata": {"name": "w", "namespace": "n", "finalizers": ["f"]}, "spec": {"size": 2}});
         let stored = stored(resource("a.dev", "v1", "Widget"), &object);
-        hold([&condition(expression)], Update { stored: &stored, edit }, unconverted)
+        hold([&condition(expression)], Attempt { stored: &stored, edit }, unconverted)
     }
 
     #[test]

@@ -1,5 +1,6 @@
-//! Resource rules and selectors, with the meaning that the API server gives them for an UPDATE.
+//! Resource rules and selectors, with the meaning that the API server gives them.
 
+use lockstep_core::Operation;
 use lockstep_core::spec::LabelSelector;
 use serde::Deserialize;
 
@@ -69,15 +70,15 @@ fn lists(patterns: &[String], value: &str) -> bool {
 }
 
 impl Rule {
-    fn names_group(&self, group: &str) -> bool {
-        lists(&self.operations, "UPDATE") && lists(&self.api_groups, group)
+    fn names_group(&self, group: &str, operation: Operation) -> bool {
+        lists(&self.operations, operation.as_str()) && lists(&self.api_groups, group)
     }
 
-    fn names_kind(&self, resource: &Resource) -> bool {
+    fn names_kind(&self, resource: &Resource, operation: Operation) -> bool {
         let other_scope = if resource.namespaced { "Cluster" } else { "Namespaced" };
         // `pods/*` takes in `pods` itself, and `pods/status` does not.
         let mut main_resources = self.resources.iter().map(|name| name.strip_suffix("/*").unwrap_or(name));
-        self.names_group(&resource.group)
+        self.names_group(&resource.group, operation)
             && self.scope.as_deref() != Some(other_scope)
             && main_resources.any(|name| name == "*" || name == resource.plural)
     }
@@ -99,8 +100,8 @@ impl Matcher {
         self.rules.iter().chain(&self.resource_rules)
     }
 
-    fn applies(&self, rule: &Rule, resource: &Resource) -> Match {
-        if !rule.names_kind(resource) {
+    fn applies(&self, rule: &Rule, resource: &Resource, operation: Operation) -> Match {
+        if !rule.names_kind(resource, operation) {
             Match::No
         } else if self.match_policy.as_deref() == Some("Exact") {
             lists(&rule.api_versions, &resource.version).into()
@@ -112,29 +113,30 @@ impl Matcher {
         }
     }
 
-    pub fn covers_group(&self, group: &str) -> bool {
-        self.included().any(|rule| rule.names_group(group))
+    pub fn covers_group(&self, group: &str, operation: Operation) -> bool {
+        self.included().any(|rule| rule.names_group(group, operation))
     }
 
-    pub fn covers(&self, resource: &Resource) -> bool {
-        let excludes_all = |rule: &Rule| rule.resource_names.is_empty() && self.applies(rule, resource) == Match::Yes;
-        self.included().any(|rule| self.applies(rule, resource) != Match::No)
+    pub fn covers(&self, resource: &Resource, operation: Operation) -> bool {
+        let excludes_all =
+            |rule: &Rule| rule.resource_names.is_empty() && self.applies(rule, resource, operation) == Match::Yes;
+        self.included().any(|rule| self.applies(rule, resource, operation) != Match::No)
             && !self.exclude_resource_rules.iter().any(excludes_all)
     }
 
     /// Whether objects reach it in this version, unconverted.
-    pub fn names_version_of(&self, resource: &Resource) -> bool {
-        self.included().any(|rule| rule.names_kind(resource) && lists(&rule.api_versions, &resource.version))
+    pub fn names_version_of(&self, resource: &Resource, operation: Operation) -> bool {
+        self.included().any(|rule| rule.names_kind(resource, operation) && lists(&rule.api_versions, &resource.version))
     }
 
     pub fn needs_namespace(&self) -> bool {
         self.namespace_selector.keys().any(|key| key != NAME_LABEL)
     }
 
-    pub fn selects(&self, stored: &Stored) -> Match {
+    pub fn selects(&self, stored: &Stored, operation: Operation) -> Match {
         let applies = |rule: &Rule| {
             let named = rule.resource_names.is_empty() || rule.resource_names.contains(&stored.metadata.name);
-            self.applies(rule, &stored.resource).min(named.into())
+            self.applies(rule, &stored.resource, operation).min(named.into())
         };
         Match::all([
             Match::any(self.included().map(applies)),
@@ -186,7 +188,7 @@ mod tests {
 
     fn selects(mut matcher: Value, object: &Stored) -> Match {
         matcher.as_object_mut().unwrap().entry("rules").or_insert(json!([rule(&json!({}))]));
-        serde_json::from_value::<Matcher>(matcher).unwrap().selects(object)
+        serde_json::from_value::<Matcher>(matcher).unwrap().selects(object, Operation::Update)
     }
 
     #[test]

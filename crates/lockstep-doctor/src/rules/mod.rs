@@ -1,4 +1,4 @@
-//! The cluster's webhooks and admission policies, and which updates each one sees.
+//! The cluster's webhooks and admission policies, and which writes each one sees.
 //!
 //! They choose the kinds to scan and put names to answers. The verdict on an object is the API server's.
 
@@ -6,15 +6,19 @@ mod condition;
 mod load;
 mod matcher;
 
+use lockstep_core::Operation;
+
 use self::condition::Condition;
 pub use self::matcher::Match;
 use self::matcher::Matcher;
 use crate::api::Failure;
 use crate::discovery::Resource;
-use crate::object::Update;
+use crate::object::Attempt;
 use crate::report::{Culprit, CulpritKind};
 
 const GROUP: &str = "admissionregistration.k8s.io";
+/// Those that a scan sends.
+const OPERATIONS: [Operation; 2] = [Operation::Update, Operation::Delete];
 
 /// A list of rules that could not be read.
 #[derive(Debug)]
@@ -52,30 +56,38 @@ impl Interceptor {
         std::iter::once(&self.matcher).chain(&self.narrowed_by)
     }
 
-    /// Whether it sees updates of some objects of this kind, made through this version.
-    pub fn covers(&self, resource: &Resource) -> bool {
-        !self.is_kept_from(resource) && self.matchers().all(|matcher| matcher.covers(resource))
+    /// Whether it sees the operation on some objects of this kind, made through this version.
+    pub fn covers(&self, resource: &Resource, operation: Operation) -> bool {
+        !self.is_kept_from(resource) && self.matchers().all(|matcher| matcher.covers(resource, operation))
     }
 
-    /// Whether the API server would consult it for this update.
-    pub fn sees(&self, update: Update<'_>) -> Match {
-        let resource = &update.stored.resource;
+    /// Whether the API server would consult it for this attempt.
+    pub fn sees(&self, attempt: Attempt<'_>) -> Match {
+        let resource = &attempt.stored.resource;
         if self.is_kept_from(resource) {
             return Match::No;
         }
-        let selected = Match::all(self.matchers().map(|matcher| matcher.selects(update.stored)));
+        let selected = Match::all(self.matchers().map(|matcher| matcher.selects(attempt.stored, attempt.operation())));
         if selected == Match::No || self.conditions.is_empty() {
             return selected;
         }
-        selected.min(condition::hold(&self.conditions, update, self.matcher.names_version_of(resource)))
+        selected.min(condition::hold(
+            &self.conditions,
+            attempt,
+            self.matcher.names_version_of(resource, attempt.operation()),
+        ))
     }
 
-    /// As [`sees`](Self::sees), given that the API server has consulted it for another update of this scan.
-    pub fn sees_again(&self, update: Update<'_>) -> Match {
-        match self.sees(update) {
-            Match::Maybe if self.matcher.selects(update.stored) == Match::Yes => {
+    /// As [`sees`](Self::sees), given that the API server has consulted it for another attempt of this scan.
+    pub fn sees_again(&self, attempt: Attempt<'_>) -> Match {
+        match self.sees(attempt) {
+            Match::Maybe if self.matcher.selects(attempt.stored, attempt.operation()) == Match::Yes => {
                 let varying = self.conditions.iter().filter(|condition| !condition.is_the_same_for_every_object());
-                condition::hold(varying, update, self.matcher.names_version_of(&update.stored.resource))
+                condition::hold(
+                    varying,
+                    attempt,
+                    self.matcher.names_version_of(&attempt.stored.resource, attempt.operation()),
+                )
             }
             decided => decided,
         }
@@ -91,11 +103,23 @@ pub struct Rules {
 
 impl Rules {
     pub fn covering(&self, resource: &Resource) -> impl Iterator<Item = &Interceptor> {
-        self.interceptors.iter().filter(move |interceptor| interceptor.covers(resource))
+        self.interceptors
+            .iter()
+            .filter(move |each| OPERATIONS.iter().any(|&operation| each.covers(resource, operation)))
+    }
+
+    pub fn intercept(&self, resource: &Resource, operation: Operation) -> bool {
+        self.interceptors.iter().any(|interceptor| interceptor.covers(resource, operation))
+    }
+
+    pub fn may_see(&self, attempt: Attempt<'_>) -> bool {
+        !self.unread.is_empty() || self.interceptors.iter().any(|each| each.sees(attempt) != Match::No)
     }
 
     pub fn cover_group(&self, group: &str) -> bool {
-        self.interceptors.iter().any(|interceptor| interceptor.matcher.covers_group(group))
+        self.interceptors
+            .iter()
+            .any(|each| OPERATIONS.iter().any(|&operation| each.matcher.covers_group(group, operation)))
     }
 
     pub fn need_namespace_labels(&self, resource: &Resource) -> bool {
@@ -103,8 +127,8 @@ impl Rules {
     }
 
     /// The mutators that see the update, or may.
-    pub fn mutators(&self, update: Update<'_>) -> Vec<Culprit> {
-        let matching = self.interceptors.iter().filter(|each| each.mutates() && each.sees(update) != Match::No);
+    pub fn mutators(&self, attempt: Attempt<'_>) -> Vec<Culprit> {
+        let matching = self.interceptors.iter().filter(|each| each.mutates() && each.sees(attempt) != Match::No);
         matching.map(|interceptor| interceptor.identity.clone()).collect()
     }
 
@@ -113,17 +137,17 @@ impl Rules {
     }
 
     /// The webhook that an answer names. Several configurations may use one name; those that miss the update are out.
-    pub fn webhook(&self, name: &str, update: Update<'_>) -> Culprit {
+    pub fn webhook(&self, name: &str, attempt: Attempt<'_>) -> Culprit {
         let found = only(self.webhooks_named(name))
-            .or_else(|| only(self.webhooks_named(name).filter(|webhook| webhook.sees(update) != Match::No)));
+            .or_else(|| only(self.webhooks_named(name).filter(|webhook| webhook.sees(attempt) != Match::No)));
         found.map_or_else(|| Culprit::new(CulpritKind::Webhook, name), |webhook| webhook.identity.clone())
     }
 
     /// The webhook whose match condition a message quotes.
-    pub fn owner_of_condition(&self, message: &str, update: Update<'_>) -> Option<Culprit> {
+    pub fn owner_of_condition(&self, message: &str, attempt: Attempt<'_>) -> Option<Culprit> {
         let owners = self.interceptors.iter().filter(|each| {
             each.is_webhook()
-                && each.matcher.selects(update.stored) != Match::No
+                && each.matcher.selects(attempt.stored, attempt.operation()) != Match::No
                 && each.conditions.iter().any(|condition| condition.is_quoted_in(message))
         });
         only(owners).map(|webhook| webhook.identity.clone())

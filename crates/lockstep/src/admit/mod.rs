@@ -22,7 +22,7 @@ use self::live::Live;
 use self::notes::Notes;
 use self::scope::Scope;
 use self::summary::Summary;
-use crate::connection::Connection;
+use crate::connection::{Connection, with_advice};
 use crate::exit::Exit;
 use crate::input::{self, Document, Param};
 
@@ -141,7 +141,7 @@ fn changes(args: &Args, contracts: &[Contract], scope: &mut Scope, notes: &mut N
             scope,
             notes,
         };
-        live.apply(&mut changes, &mut requester)?;
+        live.apply(&mut changes, &mut requester).map_err(with_advice)?;
     } else {
         let left = pairing::pair(&mut changes, old, args.namespace.as_deref(), contracts, must_pair)?;
         if args.prune || args.files.is_empty() {

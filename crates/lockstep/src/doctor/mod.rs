@@ -23,12 +23,12 @@ Examples:
 
 /// Find the objects that a cluster's webhooks and admission policies have wedged
 ///
-/// Sends each stored object back as a server-side dry run, and for a terminating one also the removal of its
-/// finalizers. It changes nothing, and needs nothing installed in the cluster.
+/// Sends each stored object back as a server-side dry run. It also tries the removal of a terminating object's
+/// finalizers, and the deletion of one whose owners are gone. It changes nothing, and needs nothing installed in the cluster.
 #[derive(Debug, clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
-    /// TYPE or TYPE/NAME, as for kubectl [default: every kind that is intercepted on UPDATE, but Secrets]
+    /// TYPE, TYPE/NAME or TYPE NAME, as for kubectl [default: every kind that is intercepted on UPDATE or DELETE, but Secrets]
     #[arg(value_name = "RESOURCE")]
     resources: Vec<String>,
     /// The namespace to check [default: the context's]

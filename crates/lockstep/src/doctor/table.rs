@@ -116,6 +116,7 @@ fn write_summary(out: &mut impl Write, report: &ScanReport) -> io::Result<()> {
         .map_or("all namespaces".into(), |name| format!("namespace {}", escape_controls(name)));
     let others = [
         (summary.stuck_terminating, "StuckTerminating"),
+        (summary.stuck_orphan, "StuckOrphan"),
         (summary.frozen, "Frozen"),
         (summary.webhook_unreachable, "WebhookUnreachable"),
         (summary.mutated_on_update, "MutatedOnUpdate"),
@@ -123,7 +124,7 @@ fn write_summary(out: &mut impl Write, report: &ScanReport) -> io::Result<()> {
         (summary.deleted, "deleted meanwhile"),
     ];
     if resources.is_empty() && report.complete && report.findings.is_empty() {
-        writeln!(out, "Nothing to check in {place}: no kind there is intercepted on UPDATE.")?;
+        writeln!(out, "Nothing to check in {place}: no kind there is intercepted on UPDATE or DELETE.")?;
     } else {
         let (objects, kinds) = (count(summary.objects, "object"), count(resources.len(), "kind"));
         write!(out, "Checked {objects} of {kinds} in {place}: {} healthy", summary.healthy)?;

@@ -94,7 +94,7 @@ async fn configure() -> anyhow::Result<Config> {
     config.headers.push((USER_AGENT, HeaderValue::from_static(concat!("lockstep/", env!("CARGO_PKG_VERSION")))));
     // Each caller has its own deadline and backoff.
     config.default_retry = false;
-    Ok(config)
+    crate::connection::checked(config)
 }
 
 fn connect(config: Config, runtime: &Handle) -> anyhow::Result<Client> {
