@@ -9,7 +9,7 @@ pub(super) type Body = for<'a> fn(&Invocation<'_, 'a>) -> Answer<'a>;
 
 /// Work that the runs of one expression on one object share.
 #[derive(Default)]
-pub(super) struct Memo<'a> {
+pub(crate) struct Memo<'a> {
     pub indexes: Indexes<'a>,
     pub patterns: RecentPatterns,
 }
@@ -53,7 +53,7 @@ impl<'r, 'a> Invocation<'r, 'a> {
         self.optional_int(position).and_then(|count| usize::try_from(count).ok()).unwrap_or(usize::MAX)
     }
 
-    /// A new string that is at most a few times as long as the arguments.
+    /// A new string that is short, or for which the function has checked that there is memory.
     pub fn string(&self, text: String) -> Answer<'a> {
         Text::build(text.len(), self.meter, || text).map(Val::String)
     }

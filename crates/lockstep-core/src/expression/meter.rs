@@ -5,7 +5,7 @@ use std::cell::Cell;
 use crate::base::limits::MAX_EXPRESSION_MEMORY;
 
 /// An error is a message for the author of the expression.
-pub(super) type Fallible<T> = Result<T, String>;
+pub(crate) type Fallible<T> = Result<T, String>;
 
 /// Values that can be looked at in one step. A node of the tree counts as one.
 pub(super) const READS_PER_STEP: usize = 4;
@@ -13,14 +13,14 @@ pub(super) const READS_PER_STEP: usize = 4;
 const BYTES_PER_STEP: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Overrun {
+pub(crate) enum Overrun {
     Steps,
     Memory,
 }
 
 /// After an overrun it refuses everything, so that an expression which swallows the error, as `|| true` does, ends.
 #[derive(Debug)]
-pub(super) struct Meter {
+pub(crate) struct Meter {
     reads_left: Cell<u64>,
     bytes_held: Cell<usize>,
     overrun: Cell<Option<Overrun>>,

@@ -1,4 +1,7 @@
-//! CEL as Kubernetes writes it. The files in `expressions/` have one expression to a line.
+//! The language of expressions. The files in `expressions/` have one to a line, and `e2e/tests/cel` puts the same lines
+//! to a real API server.
+
+mod bounds;
 
 use lockstep_core::{Reason, Request};
 use serde_json::{Value, json};
@@ -21,21 +24,19 @@ fn check(rule: &str, expected: &[Reason]) -> Result<(), String> {
 }
 
 #[test]
-fn what_is_true_in_kubernetes_is_true_here_and_its_negation_false() {
-    let rules = [include_str!("expressions/true.cel"), include_str!("expressions/extensions.cel")];
+fn each_line_that_should_be_true_is_and_its_negation_is_false() {
+    let rules = [
+        include_str!("expressions/true.cel"),
+        include_str!("expressions/libraries.cel"),
+        include_str!("expressions/extensions.cel"),
+        include_str!("expressions/differences.cel"),
+    ];
     check_all(rules.into_iter().flat_map(lines), |rule| {
-        check(rule, &[]).and_then(|()| check(&format!("!({rule})"), &[Reason::Invalid]))
+        check(rule, &[]).and_then(|()| check(&format!("!({rule}\n)"), &[Reason::Invalid]))
     });
 }
 
 #[test]
-fn what_fails_to_evaluate_in_kubernetes_fails_here() {
+fn each_line_that_should_fail_is_an_evaluation_error() {
     check_all(lines(include_str!("expressions/errors.cel")), |rule| check(rule, &[Reason::EvaluationError]));
-}
-
-#[test]
-fn an_expression_that_runs_too_long_is_an_error_that_nothing_swallows() {
-    let digits = "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]";
-    let endless = (0..9).fold("true".to_owned(), |body, depth| format!("{digits}.all(v{depth}, {body})"));
-    check(&format!("{endless} || true"), &[Reason::EvaluationError]).unwrap();
 }

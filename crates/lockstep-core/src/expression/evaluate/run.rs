@@ -14,7 +14,7 @@ use crate::expression::signature::{Declared, Signature};
 use crate::expression::tree::{Binding, Call, Element, Fold, Literal, Loop, Node, Term};
 use crate::expression::value::{List, Map, Val, unexpected};
 
-pub(in crate::expression) struct Run<'r, 'a> {
+pub(crate) struct Run<'r, 'a> {
     pub object: &'a Value,
     pub locals: Locals<'a>,
     pub meter: &'r Meter,
@@ -197,5 +197,8 @@ fn merge<'a>(maps: impl Iterator<Item = Answer<'a>>, meter: &Meter) -> Answer<'a
         other => Err(unexpected(&other, "map")),
     };
     let maps = maps.map(as_map).collect::<Fallible<Vec<_>>>()?;
-    Map::build(maps.iter().flat_map(Map::iter).map(Ok), meter)
+    match Map::build(maps.iter().flat_map(Map::iter).map(Ok), meter)? {
+        Val::Map(map) if map.len() < maps.iter().map(Map::len).sum() => Err("two entries have one key".to_owned()),
+        merged => Ok(merged),
+    }
 }

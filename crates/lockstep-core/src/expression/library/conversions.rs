@@ -20,7 +20,7 @@ pub(super) const FUNCTIONS: &[Declaration] = &[
         Val::Bytes(bytes) => call.string(str::from_utf8(bytes).map_err(|_| call.error("invalid UTF-8"))?.to_owned()),
         other => call.string(spell(other).ok_or_else(|| call.no_overload())?),
     }),
-    ("int(int|uint|double|string|timestamp) -> int", to_int),
+    ("int(int|uint|double|string|timestamp|duration) -> int", to_int),
     ("uint(int|uint|double|string) -> uint", to_uint),
     ("double(int|uint|double|string) -> double", |call| match call.arguments[0].as_double() {
         Some(double) => Ok(Val::Double(double)),
@@ -32,6 +32,7 @@ fn to_int<'a>(call: &Invocation<'_, 'a>) -> Answer<'a> {
     let whole = match &call.arguments[0] {
         Val::String(text) => return text.parse().map(Val::Int).map_err(|_| call.unparsed(text)),
         Val::Timestamp(time) => return Ok(Val::Int(time.timestamp())),
+        Val::Duration(nanoseconds) => return Ok(Val::Int(*nanoseconds)),
         // The least integer is refused too, as a double that may have been rounded to it.
         Val::Double(double) => Val::Double(double.trunc()).as_whole().filter(|whole| *whole > i64::MIN.into()),
         number => number.as_whole(),

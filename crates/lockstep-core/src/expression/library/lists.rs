@@ -111,10 +111,7 @@ fn distinct<'a>(call: &Invocation<'_, 'a>) -> Answer<'a> {
 }
 
 /// The items in the order of their keys. Each pair is an item and its key.
-pub(in crate::expression) fn sort_by_keys<'a>(
-    pairs: impl Iterator<Item = Fallible<(Val<'a>, Val<'a>)>>,
-    meter: &Meter,
-) -> Answer<'a> {
+pub(crate) fn sort_by_keys<'a>(pairs: impl Iterator<Item = Fallible<(Val<'a>, Val<'a>)>>, meter: &Meter) -> Answer<'a> {
     let mut all: Vec<(Val<'a>, Val<'a>)> = Vec::new();
     for pair in pairs {
         let (item, key) = pair?;

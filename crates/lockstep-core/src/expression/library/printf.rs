@@ -111,10 +111,16 @@ impl Printer<'_> {
         self.meter.hold(text.len() * 4).map(|()| self.meter.release_to(held))?;
         Ok(quote(text, |character| match u32::from(character) {
             code if character.is_ascii_control() => Some(format!("\\x{code:02x}")),
-            code @ 0x80.. if character.is_control() || character.is_whitespace() => Some(format!("\\u{code:04x}")),
-            _ => None,
+            _ if character.is_ascii() || is_printable(character) => None,
+            code @ ..=0xffff => Some(format!("\\u{code:04x}")),
+            code => Some(format!("\\U{code:08x}")),
         }))
     }
+}
+
+/// Rust escapes the same characters as Go, except at the start of a string.
+fn is_printable(character: char) -> bool {
+    format!(" {character}").escape_debug().count() == 2
 }
 
 /// The number after a dot, and what follows it.
@@ -165,13 +171,13 @@ fn fixed(double: f64, precision: usize) -> String {
     if double < 0.0 { format!("-{text}") } else { text }
 }
 
-/// As in `1.500000 × 10⁰³`. Kubernetes takes the precision for a width.
+/// As in `1.500000×10⁰³`. Kubernetes takes the precision for a width.
 fn scientific(double: f64, width: usize) -> String {
     let raised = |digit: char| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(digit.to_digit(10).unwrap_or(10) as usize).unwrap_or('⁻');
     let text = match split_exponent(&format!("{:.DEFAULT_PRECISION$e}", double + 0.0)) {
         Some((digits, exponent)) => {
             let exponent = format!("{}{:02}", if exponent < 0 { "-" } else { "" }, exponent.abs());
-            format!("{digits}\u{202f}×\u{202f}10{}", exponent.chars().map(raised).collect::<String>())
+            format!("{digits}×10{}", exponent.chars().map(raised).collect::<String>())
         }
         None => fixed(double, 0),
     };

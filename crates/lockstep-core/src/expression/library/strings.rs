@@ -11,10 +11,10 @@ pub(super) const FUNCTIONS: &[Declaration] = &[
     ("string.contains(string) -> bool", |call| Ok(Val::Bool(call.text(0)?.contains(&**call.text(1)?)))),
     ("string.startsWith(string) -> bool", |call| Ok(Val::Bool(call.text(0)?.starts_with(&**call.text(1)?)))),
     ("string.endsWith(string) -> bool", |call| Ok(Val::Bool(call.text(0)?.ends_with(&**call.text(1)?)))),
-    ("string.lowerAscii() -> string", |call| call.string(call.text(0)?.to_ascii_lowercase())),
-    ("string.upperAscii() -> string", |call| call.string(call.text(0)?.to_ascii_uppercase())),
-    ("string.reverse() -> string", |call| call.string(call.text(0)?.chars().rev().collect())),
-    ("strings.quote(string) -> string", |call| call.string(quote(call.text(0)?, |_| None))),
+    ("string.lowerAscii() -> string", |call| respell(call, 1, str::to_ascii_lowercase)),
+    ("string.upperAscii() -> string", |call| respell(call, 1, str::to_ascii_uppercase)),
+    ("string.reverse() -> string", |call| respell(call, 1, |text| text.chars().rev().collect())),
+    ("strings.quote(string) -> string", |call| respell(call, 2, |text| quote(text, |_| None))),
     ("string.trim() -> string", |call| part(call, call.text(0)?.trim())),
     ("string.charAt(int) -> string", |call| {
         let rest = &call.text(0)?[offset(call, 1)?..];
@@ -42,6 +42,12 @@ pub(super) const FUNCTIONS: &[Declaration] = &[
     }),
 ];
 
+/// A new string that is up to `growth` times as long as the target.
+fn respell<'a>(call: &Invocation<'_, 'a>, growth: usize, make: fn(&str) -> String) -> Answer<'a> {
+    let text = call.text(0)?;
+    Text::build(growth * text.len(), call.meter, || make(text)).map(Val::String)
+}
+
 /// A slice of the target.
 fn part<'a>(call: &Invocation<'_, 'a>, slice: &str) -> Answer<'a> {
     Ok(Val::String(call.text(0)?.part(slice)))
@@ -67,11 +73,12 @@ fn index_of<'a>(call: &Invocation<'_, 'a>) -> Answer<'a> {
     let (text, wanted): (&str, &str) = (call.text(0)?, call.text(1)?);
     let start = match call.optional_int(2).map(|index| (index, offset(call, 2))) {
         None => None,
+        Some((index, _)) if wanted.is_empty() => return Ok(Val::Int(index)),
         Some((..0, outside)) => Some(outside?),
         Some((_, start)) => Some(start.unwrap_or(text.len())),
     };
     let found = match start {
-        Some(start) if start == text.len() && !wanted.is_empty() => None,
+        Some(start) if start == text.len() => None,
         _ if call.name == "indexOf" => text[start.unwrap_or(0)..].find(wanted).map(|at| start.unwrap_or(0) + at),
         _ => text[..text.floor_char_boundary(start.unwrap_or(text.len()) + wanted.len())].rfind(wanted),
     };
@@ -83,6 +90,7 @@ fn replace<'a>(call: &Invocation<'_, 'a>) -> Answer<'a> {
     let count = text.matches(from).take(call.limit(3)).count();
     call.meter.read(count / 8)?;
     let length = (text.len() - count * from.len()).saturating_add(count.saturating_mul(to.len()));
+    call.meter.scan(length.saturating_sub(text.len()))?;
     Text::build(length, call.meter, || text.replacen(from, to, count)).map(Val::String)
 }
 
@@ -109,6 +117,7 @@ fn join<'a>(call: &Invocation<'_, 'a>) -> Answer<'a> {
         }
         joined
     };
+    call.meter.scan(length)?;
     Text::build(length, call.meter, make).map(Val::String)
 }
 

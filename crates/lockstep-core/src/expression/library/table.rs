@@ -11,7 +11,7 @@ use crate::expression::signature::Signature;
 
 /// Sorted by [`key`]. Overloads keep the order of their declarations, which is the order in which they are tried.
 #[expect(clippy::expect_used, reason = "the declarations are fixed, and every test of an expression reads them")]
-pub(in crate::expression) static SIGNATURES: LazyLock<Vec<Signature>> = LazyLock::new(|| {
+pub(crate) static SIGNATURES: LazyLock<Vec<Signature>> = LazyLock::new(|| {
     let libraries = [
         operators::FUNCTIONS,
         conversions::FUNCTIONS,
@@ -58,24 +58,24 @@ fn key(signature: &Signature) -> (&'static str, bool, usize) {
 }
 
 /// A method's target counts as an argument.
-pub(in crate::expression) fn overloads(name: &str, is_method: bool, arguments: usize) -> &'static [Signature] {
+pub(crate) fn overloads(name: &str, is_method: bool, arguments: usize) -> &'static [Signature] {
     let wanted = (name, is_method, arguments);
     let from = &SIGNATURES[SIGNATURES.partition_point(|it| key(it) < wanted)..];
     &from[..from.partition_point(|it| key(it) == wanted)]
 }
 
-pub(in crate::expression) fn is_namespace(name: &str) -> bool {
+pub(crate) fn is_namespace(name: &str) -> bool {
     let mut names = SIGNATURES.iter().map(|it| it.name).chain(MACROS.map(|it| it.0));
     names.any(|known| known.strip_prefix(name).is_some_and(|rest| rest.starts_with('.')))
 }
 
 /// Whether the argument after the text is a regular expression.
-pub(in crate::expression) fn takes_pattern(name: &str) -> bool {
+pub(crate) fn takes_pattern(name: &str) -> bool {
     matches!(name, "matches" | "find" | "findAll")
 }
 
 /// Says what is wrong with a call that has no overload. A method's target does not count as an argument.
-pub(in crate::expression) fn explain_unknown(name: &str, is_method: bool, arguments: usize) -> String {
+pub(crate) fn explain_unknown(name: &str, is_method: bool, arguments: usize) -> String {
     if let Some((_, example)) = MACROS.iter().find(|(known, _)| *known == name) {
         return format!("`{name}` has the wrong arguments; write it as in `{example}`");
     }

@@ -9,11 +9,11 @@ use crate::expression::meter::{Fallible, Meter};
 
 const COMPILE_STEPS: usize = 20_000;
 /// Room for as many ordinary patterns as one run has the steps to compile.
-const KEPT_BYTES: usize = 1 << 20;
+const KEPT_BYTES: usize = 512 << 10;
 
 /// Compiles each pattern once, while there is room to keep it.
 #[derive(Default)]
-pub(in crate::expression) struct RecentPatterns {
+pub(crate) struct RecentPatterns {
     by_source: RefCell<BTreeMap<String, Rc<Pattern>>>,
     bytes: Cell<usize>,
 }

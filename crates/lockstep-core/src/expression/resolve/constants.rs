@@ -10,6 +10,9 @@ use serde_json::Value;
 use crate::base::limits::MAX_CONTRACT_PATTERN_BYTES;
 use crate::expression::pattern::Pattern;
 
+/// What a pattern that does not compile counts as, since trying takes time too.
+const FAILURE_BYTES: usize = 128 << 10;
+
 #[derive(Debug, Default)]
 pub(crate) struct Constants {
     /// By name; `None` for all of `params`.
@@ -23,17 +26,22 @@ impl Constants {
         Arc::clone(self.params.borrow_mut().entry(name.cloned()).or_insert_with(|| Arc::new(value.clone())))
     }
 
-    pub(super) fn pattern(&self, source: &str) -> Result<Arc<Pattern>, String> {
-        self.patterns.borrow_mut().entry(source.to_owned()).or_insert_with(|| self.compile(source)).clone()
-    }
-
-    fn compile(&self, source: &str) -> Result<Arc<Pattern>, String> {
+    /// `None` once the limit has been reported: the contract will not compile anyway.
+    pub(super) fn pattern(&self, source: &str) -> Result<Option<Arc<Pattern>>, String> {
         let has_room = || self.pattern_bytes.get() <= MAX_CONTRACT_PATTERN_BYTES;
-        let pattern = has_room().then(|| Pattern::compile(source)).transpose()?;
-        self.pattern_bytes.update(|bytes| bytes + pattern.as_ref().map_or(0, Pattern::bytes));
-        pattern.filter(|_| has_room()).map(Arc::new).ok_or_else(|| {
-            let limit = MAX_CONTRACT_PATTERN_BYTES >> 20;
-            format!("the contract's patterns take more than the limit of {limit} MiB when compiled")
-        })
+        if !has_room() {
+            return Ok(None);
+        }
+        let mut patterns = self.patterns.borrow_mut();
+        let pattern = patterns.entry(source.to_owned()).or_insert_with(|| {
+            let pattern = Pattern::compile(source).map(Arc::new);
+            self.pattern_bytes.update(|bytes| bytes + pattern.as_deref().map_or(FAILURE_BYTES, Pattern::bytes));
+            pattern
+        });
+        let limit = MAX_CONTRACT_PATTERN_BYTES >> 20;
+        match pattern.clone()? {
+            pattern if has_room() => Ok(Some(pattern)),
+            _ => Err(format!("the contract's patterns take more than the limit of {limit} MiB when compiled")),
+        }
     }
 }

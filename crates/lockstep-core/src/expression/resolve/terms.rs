@@ -19,12 +19,12 @@ use crate::expression::value::TypeTag;
 type Resolved = Result<(Node, Vec<Mention>), Vec<SyntaxError>>;
 
 /// The tree of a contract's expression, and what it reads.
-pub(in crate::expression) fn resolve(source: &str, names: &Names<'_>) -> Resolved {
+pub(crate) fn resolve(source: &str, names: &Names<'_>) -> Resolved {
     resolve_in(source, Some(names), names.constants, &[])
 }
 
 /// The tree of an expression that sees only these variables, as its outermost locals.
-pub(in crate::expression) fn resolve_foreign(source: &str, variables: &[&str]) -> Result<Node, Vec<SyntaxError>> {
+pub(crate) fn resolve_foreign(source: &str, variables: &[&str]) -> Result<Node, Vec<SyntaxError>> {
     resolve_in(source, None, &Constants::default(), variables).map(|(tree, _)| tree)
 }
 
@@ -227,6 +227,6 @@ impl<'a> Scope<'a> {
             _ => return None,
         };
         let compiled = self.constants.pattern(source.as_str()?);
-        compiled.map_err(|message| self.errors.push(SyntaxError { position: node.position, message })).ok()
+        compiled.map_err(|message| self.errors.push(SyntaxError { position: node.position, message })).ok()?
     }
 }

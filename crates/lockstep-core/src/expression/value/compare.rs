@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use super::val::Val;
 use crate::expression::meter::{Fallible, Meter};
 
-pub(in crate::expression) fn equal(left: &Val<'_>, right: &Val<'_>, meter: &Meter) -> Fallible<bool> {
+pub(crate) fn equal(left: &Val<'_>, right: &Val<'_>, meter: &Meter) -> Fallible<bool> {
     meter.scan(left.text_length().min(right.text_length()))?;
     Ok(match (left, right) {
         (Val::String(left), Val::String(right)) => **left == **right,
@@ -57,7 +57,7 @@ fn try_order(left: &Val<'_>, right: &Val<'_>) -> Option<Ordering> {
 }
 
 /// The caller pays for the text.
-pub(in crate::expression) fn order(left: &Val<'_>, right: &Val<'_>) -> Fallible<Ordering> {
+pub(crate) fn order(left: &Val<'_>, right: &Val<'_>) -> Fallible<Ordering> {
     try_order(left, right).ok_or_else(|| match left.as_double().and(right.as_double()) {
         Some(_) => "NaN has no order".to_owned(),
         None => format!("cannot compare {} and {}", left.tag().short_name(), right.tag().short_name()),

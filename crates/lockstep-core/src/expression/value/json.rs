@@ -13,7 +13,7 @@ const MAP_NODE_BYTES: usize = 640;
 const COPIED_BYTES_PER_STEP: usize = 32;
 
 /// An empty optional is `null`.
-pub(in crate::expression) fn to_json(value: &Val<'_>, meter: &Meter) -> Fallible<Value> {
+pub(crate) fn to_json(value: &Val<'_>, meter: &Meter) -> Fallible<Value> {
     // One copy of a part of the object is as large as the object allows.
     let is_borrowed = |value: &Val<'_>| value.footprint() == Some(0);
     let is_a_part = if let Val::Optional(Some(content)) = value { is_borrowed(content) } else { is_borrowed(value) };

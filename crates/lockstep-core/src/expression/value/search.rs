@@ -16,7 +16,7 @@ const SHORT: usize = 16;
 
 /// The indexes of lists in JSON, by address.
 #[derive(Default)]
-pub(in crate::expression) struct Indexes<'a> {
+pub(crate) struct Indexes<'a> {
     by_address: RefCell<BTreeMap<usize, Index>>,
     /// Makes the lists outlive this, so that no address is used twice.
     lists: PhantomData<Cell<&'a Value>>,

@@ -9,16 +9,15 @@ use crate::expression::meter::{Fallible, Meter};
 pub(super) const OVERHEAD_BYTES: usize = 80;
 
 #[derive(Clone, Debug)]
-pub(in crate::expression) enum Text<'a> {
+pub(crate) enum Text<'a> {
     Borrowed(&'a str),
     Shared(Rc<String>, Range<usize>),
 }
 
 impl Text<'_> {
-    /// Makes a string of this length, if there are steps and memory for it.
+    /// Makes a string of at most this length, if there is memory for it.
     pub fn build(length: usize, meter: &Meter, make: impl FnOnce() -> String) -> Fallible<Self> {
         meter.hold(length.saturating_add(OVERHEAD_BYTES))?;
-        meter.scan(length)?;
         let text = make();
         let whole = 0..text.len();
         Ok(Self::Shared(Rc::new(text), whole))

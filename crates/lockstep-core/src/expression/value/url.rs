@@ -22,7 +22,7 @@ const PATH: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'@');
 
 #[derive(Debug, Default, PartialEq, Eq, Hash)]
-pub(in crate::expression) struct Url {
+pub(crate) struct Url {
     pub scheme: String,
     /// With its port.
     pub host: String,
@@ -131,7 +131,8 @@ fn is_host(host: &str) -> bool {
         Some(None) => false,
         None => {
             let may_be_escaped = |byte: u8| !byte.is_ascii() || byte == b'%';
-            host.rsplit_once(':').is_none_or(|(_, port)| is_port(port))
+            !host.contains('[')
+                && host.rsplit_once(':').is_none_or(|(_, port)| is_port(port))
                 && escapes(host).all(|byte| byte.is_some_and(may_be_escaped))
         }
     };

@@ -13,10 +13,10 @@ use super::url::Url;
 use crate::expression::meter::{Fallible, Meter};
 use crate::json::quantity::Quantity;
 
-pub(in crate::expression) type Timestamp = chrono::DateTime<chrono::FixedOffset>;
+pub(crate) type Timestamp = chrono::DateTime<chrono::FixedOffset>;
 
 #[derive(Clone, Debug)]
-pub(in crate::expression) enum Val<'a> {
+pub(crate) enum Val<'a> {
     Null,
     Bool(bool),
     Int(i64),
@@ -155,15 +155,15 @@ impl<'a> Val<'a> {
     }
 }
 
-pub(in crate::expression) fn unexpected(value: &Val<'_>, wanted: &str) -> String {
+pub(crate) fn unexpected(value: &Val<'_>, wanted: &str) -> String {
     format!("expected {wanted}, got {}", value.tag().short_name())
 }
 
 /// The hash and the position of each item of a list, in order.
-pub(super) type Index = Rc<[(u64, usize)]>;
+pub(crate) type Index = Rc<[(u64, usize)]>;
 
 #[derive(Clone, Debug)]
-pub(in crate::expression) enum List<'a> {
+pub(crate) enum List<'a> {
     Json(&'a [Value]),
     Built(Rc<(Vec<Val<'a>>, OnceCell<Index>)>),
 }
@@ -202,7 +202,7 @@ impl<'a> List<'a> {
 }
 
 #[derive(Clone, Debug)]
-pub(in crate::expression) enum Map<'a> {
+pub(crate) enum Map<'a> {
     Json(&'a serde_json::Map<String, Value>),
     /// In the order of the keys.
     Built(Rc<Vec<(Val<'a>, Val<'a>)>>),
@@ -218,7 +218,7 @@ fn rank<'k>(key: &'k Val<'_>) -> Option<(u8, i128, &'k str)> {
 }
 
 impl<'a> Map<'a> {
-    /// Takes entries for as long as there are steps and memory for them.
+    /// Takes entries for as long as there are steps and memory for them. Of two with one key, the later stays.
     pub fn build(entries: impl Iterator<Item = Fallible<(Val<'a>, Val<'a>)>>, meter: &Meter) -> Fallible<Val<'a>> {
         let mut map = Vec::new();
         for entry in entries {
@@ -231,10 +231,9 @@ impl<'a> Map<'a> {
             meter.hold(2 * size_of::<Val<'_>>())?;
             map.push((key, value));
         }
-        map.sort_unstable_by(|a, b| rank(&a.0).cmp(&rank(&b.0)));
-        if map.windows(2).any(|pair| rank(&pair[0].0) == rank(&pair[1].0)) {
-            return Err("a map has a repeated key".to_owned());
-        }
+        map.reverse();
+        map.sort_by(|a, b| rank(&a.0).cmp(&rank(&b.0)));
+        map.dedup_by(|a, b| rank(&a.0) == rank(&b.0));
         map.shrink_to_fit();
         meter.hold(OVERHEAD_BYTES).map(|()| Val::Map(Self::Built(Rc::new(map))))
     }
