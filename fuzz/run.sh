@@ -6,16 +6,24 @@ cd "$(dirname "$0")"
 
 seconds=${1:-120}
 targets=("${@:2}")
-((${#targets[@]})) || targets=(path quantity duration review expression yaml)
+((${#targets[@]})) || targets=(path quantity duration review expression yaml grammar)
 
-# With an explicit target, build scripts and macros are not instrumented.
 host=$(rustc --print host-tuple)
 coverage=(level=4 inline-8bit-counters pc-table trace-compares)
-RUSTFLAGS="-Cpasses=sancov-module ${coverage[*]/#/-Cllvm-args=-sanitizer-coverage-}" \
-  cargo build --target "$host" --target-dir ../target
 
 failed=0
 for target in "${targets[@]}"; do
+  echo "== $target"
+  # Few mutated bytes get past the parser, so the evaluator has a generator of its own. It prints a failure's seed.
+  if [[ $target == grammar ]]; then
+    (cd .. && FUZZ_SECONDS=$seconds FUZZ_SEED=${FUZZ_SEED:-$((RANDOM << 32))} \
+      cargo test -p lockstep-core --lib expression::fuzz -- --nocapture) || failed=1
+    continue
+  fi
+
+  # With an explicit target, build scripts and macros are not instrumented.
+  RUSTFLAGS="-Cpasses=sancov-module ${coverage[*]/#/-Cllvm-args=-sanitizer-coverage-}" \
+    cargo build --bin "$target" --target "$host" --target-dir ../target
   mkdir -p "corpus/$target" artifacts
   # One seed a line. Those of `yaml` spell their line breaks as \n.
   format=%s
@@ -27,7 +35,6 @@ for target in "${targets[@]}"; do
     printf -- "$format" "$seed" >"corpus/$target/seed-$number"
   done <"seeds/$target.txt"
 
-  echo "== $target"
   "../target/$host/debug/$target" "corpus/$target" -max_total_time="$seconds" -timeout=30 -close_fd_mask=2 \
     -verbosity=0 -print_funcs=0 -print_final_stats=1 -artifact_prefix="artifacts/$target-" || failed=1
 done

@@ -7,6 +7,8 @@ mod budget;
 mod call;
 mod compiled;
 mod evaluate;
+#[cfg(test)]
+mod fuzz;
 mod input;
 mod library;
 mod match_condition;
