@@ -9,8 +9,9 @@ use crate::discovery::{Served, kinds_of};
 pub fn open_record(contract: &Contract, served: &Served) -> Option<String> {
     (has_records(contract) && !served.has_status).then(|| {
         format!(
-            "{} has no status subresource, so Recorded does not hold: no record is written, and a user can change a \
-             field and its record together. Add subresources.status to its CRD, or use Immutable.",
+            "{} has no status subresource, so a contract with a Recorded field cannot be Ready: no record is written, \
+             and a user can change a field and its record together. Add subresources.status to its CRD, or use \
+             Immutable.",
             served.resource.kind
         )
     })

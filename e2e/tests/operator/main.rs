@@ -6,6 +6,7 @@ mod collector;
 mod contracts;
 mod forced;
 mod lint;
+mod load;
 mod network;
 mod permission;
 mod records;

@@ -114,10 +114,6 @@ fn a_record_that_cannot_be_stored_is_reported_with_its_cause() -> Result<()> {
     };
     let only_other = json!({"type": "object", "properties": {"mode": {"type": "string", "enum": ["Other"]}}});
     for (subject, reason) in [
-        (
-            Subject::with_crd(plane, "Statusfree", |spec| spec["versions"][0]["subresources"] = json!({}))?,
-            "NoStatusSubresource",
-        ),
         (Subject::with_crd(plane, "Pruner", with_status(json!({"type": "object"})))?, "RecordPruned"),
         (Subject::with_crd(plane, "Rejecter", with_status(only_other))?, "RecordRejected"),
     ] {

@@ -114,7 +114,7 @@ fn a_contract_with_no_rules_says_that_it_has_no_webhook() -> Result<()> {
 }
 
 #[test]
-fn a_record_that_a_user_could_write_is_called_out_and_the_other_rules_hold() -> Result<()> {
+fn a_contract_whose_record_a_user_could_write_is_not_ready_and_its_other_rules_hold() -> Result<()> {
     let version = merged(free_form_crd("")["spec"]["versions"][0].take(), json!({"subresources": null}));
     let kubectl = own_kind_with("Plain", &json!({"versions": [version]}))?;
     for read_only in [false, true] {
@@ -124,7 +124,8 @@ fn a_record_that_a_user_could_write_is_called_out_and_the_other_rules_hold() -> 
         // The check at apply is in force once any contract is ready.
         kubectl.apply_contract(&contract("plain", "Plain", small(json!({}))))?;
         kubectl.apply(contract("plain", "Plain", spec)).warned(&["Plain has no status subresource", "together"])?;
-        kubectl.wait_ready("plain")?;
+        let ready = kubectl.wait_for_reason("plain", "NoStatusSubresource")?;
+        assert!(ready["status"] == "False" && message(&ready).contains("subresources.status"), "{ready}");
         let recording = condition(&kubectl, "plain", "Recording")?;
         assert!(
             recording["reason"] == "NoStatusSubresource" && message(&recording).contains("together"),
@@ -132,7 +133,11 @@ fn a_record_that_a_user_could_write_is_called_out_and_the_other_rules_hold() -> 
         );
         kubectl.create(big("Plain")).refused(&[TOO_BIG])?;
     }
-    Ok(())
+
+    kubectl
+        .patch("crd/plains.example.com", json!({"spec": {"versions": free_form_crd("")["spec"]["versions"]}}))
+        .ok()?;
+    kubectl.wait_ready("plain")
 }
 
 #[test]

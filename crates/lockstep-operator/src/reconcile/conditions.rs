@@ -44,7 +44,9 @@ pub fn draft<'a>(plan: &'a Plan<'_>, kinds: &Kinds, parents: &ParentKinds, waits
             }
         }
         let served: Vec<_> = plan.targets.iter().flat_map(|kind| &kind.served).collect();
-        others.extend(recording::condition(loaded, &served, &readable, kinds));
+        let recording = recording::condition(loaded, &served, &readable, kinds);
+        problems.extend(recording.as_ref().and_then(recording::refusal));
+        others.extend(recording);
         let warnings = waits.warnings(&loaded.contract);
         if !warnings.is_empty() {
             let message = warnings.join("\n");

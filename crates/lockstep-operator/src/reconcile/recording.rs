@@ -11,6 +11,13 @@ use crate::contracts::Loaded;
 use crate::discovery::Served;
 use crate::objects::{Kinds, Trouble};
 
+const NO_STATUS: &str = "NoStatusSubresource";
+
+/// The reason and the message, if `recording` means that a `Recorded` field is not in force at all.
+pub fn refusal(recording: &ConditionDraft) -> Option<(&'static str, String)> {
+    (recording.reason == NO_STATUS).then(|| (NO_STATUS, recording.message.clone()))
+}
+
 fn writes_records(contract: &Contract) -> bool {
     contract.spec().fields.iter().filter_map(|field| field.record.as_ref()).any(|record| !record.read_only)
 }
@@ -30,7 +37,7 @@ pub fn condition(
     let mut open: Vec<_> = served.iter().filter_map(|served| cautions::open_record(contract, served)).collect();
     open.dedup();
     if !open.is_empty() {
-        return draft(false, "NoStatusSubresource", open.join("\n"));
+        return draft(false, NO_STATUS, open.join("\n"));
     }
     if readable.is_empty() || !writes_records(contract) {
         return None;
