@@ -2,4 +2,9 @@
 #![cfg(test)]
 
 mod cluster;
+mod controllers;
+mod go_types;
+mod helm;
+mod kubectl;
 mod match_conditions;
+mod neighbours;

@@ -116,3 +116,26 @@ fn kube_system_and_the_operators_namespace_are_left_out() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_namespace_cannot_leave_a_namespace_selector_and_break_the_contract_in_one_update() -> Result<()> {
+    let kubectl = &Cluster::shared()?.kubectl;
+    let spec = json!({
+        "targets": [{"apiVersion": "v1", "kind": "Namespace"}, {"apiVersion": "v1", "kind": "ConfigMap"}],
+        "namespaceSelector": {"matchLabels": {"billed": "yes"}},
+        "fields": [{"name": "payer", "path": "metadata.labels.payer", "updatePolicy": "Immutable"}],
+    });
+    kubectl.apply_contract(&lockstep_e2e::fixtures::contract("billed", "Namespace", spec))?;
+    let inside = kubectl.new_namespace("billed")?;
+    inside.run("create configmap c").ok()?;
+    inside.run("label configmap c payer=ann").ok()?;
+    kubectl.run("label namespace billed payer=ann").ok()?;
+    kubectl.run("label namespace billed billed=yes").ok()?;
+
+    let frozen = ["metadata.labels.payer", "is immutable"];
+    kubectl.run("label --overwrite namespace billed payer=bob").refused(&frozen)?;
+    kubectl.run("label --overwrite namespace billed payer=bob billed-").refused(&frozen)?;
+    let relabel = "label --overwrite --dry-run=server configmap c payer=bob";
+    lockstep_e2e::eventually("the freeze to apply inside", || inside.run(relabel).refused(&frozen))?;
+    Ok(())
+}

@@ -1,0 +1,84 @@
+//! One chart through install, upgrade and rollback: with server-side apply, and with Helm's own three-way merge.
+
+use std::process::Command;
+
+use anyhow::Result;
+use lockstep_e2e::{Answer, Scratch, repository, tool};
+use serde_json::{Value, json};
+
+use crate::cluster::{DEPLOYMENT, Tenant, WIDGET};
+
+struct Helm<'a> {
+    tenant: &'a Tenant,
+    home: Scratch,
+}
+
+impl Helm<'_> {
+    fn run(&self, line: &str) -> Result<Answer> {
+        let mut command = Command::new(tool("helm")?);
+        command.args(line.split(' ')).args(["--namespace", self.tenant.name]).current_dir(repository("e2e/fixtures"));
+        command.env("KUBECONFIG", self.tenant.kubectl.kubeconfig());
+        for folder in ["HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME"] {
+            command.env(folder, self.home.path());
+        }
+        Ok(Answer::of(&mut command, ""))
+    }
+}
+
+fn guard(tenant: &Tenant) -> Result<()> {
+    let escalation = json!({
+        "name": "escalation", "path": "spec.template.spec.containers[name=*].securityContext.allowPrivilegeEscalation",
+        "value": false, "required": true, "defaultOnUpdate": true,
+    });
+    tenant.guard(DEPLOYMENT, json!({"fields": [escalation]}))?;
+    let fields = json!([
+        {"name": "state", "path": "spec.rules[name=*].state", "value": "any", "updatePolicy": "Immutable"},
+        {"name": "class", "path": "spec.class", "value": "standard", "updatePolicy": "Immutable", "onRemoval": "Restore"},
+        {"name": "zone", "path": "spec.zone", "updatePolicy": "Immutable"},
+    ]);
+    tenant.guard(WIDGET, json!({"fields": fields}))
+}
+
+fn a_release_lives_its_life(name: &'static str, side: &str) -> Result<()> {
+    let tenant = Tenant::new(name)?;
+    guard(&tenant)?;
+    let helm = Helm { tenant: &tenant, home: Scratch::new()? };
+    let escalations = || {
+        let containers = tenant.stored("deployment/shop", "/spec/template/spec/containers")?;
+        let each = containers.as_array().into_iter().flatten();
+        anyhow::Ok(
+            each.map(|container| container["securityContext"]["allowPrivilegeEscalation"].clone()).collect::<Value>(),
+        )
+    };
+    let generations =
+        || ["deployment/shop", "widget/shop"].map(|object| tenant.stored(object, "/metadata/generation").ok());
+    let spec =
+        |size| json!({"class": "standard", "rules": [{"name": "a", "size": size, "state": "any"}], "zone": "east"});
+
+    helm.run(&format!("install shop ./chart {side}"))?.ok()?;
+    helm.run(&format!("upgrade shop ./chart {side}"))?.ok()?;
+    assert_eq!(generations(), [Some(json!(1)), Some(json!(1))]);
+    assert_eq!((escalations()?, tenant.stored("widget/shop", "/spec")?), (json!([false]), spec(1)));
+
+    helm.run(&format!("upgrade shop ./chart {side} --set sidecar=true,size=2"))?.ok()?;
+    assert_eq!((escalations()?, tenant.stored("widget/shop", "/spec")?), (json!([false, false]), spec(2)));
+
+    helm.run(&format!("upgrade shop ./chart {side} --set zone=west"))?.refused(&["spec.zone", "is immutable"])?;
+    helm.run(&format!("rollback shop 1 {side}"))?.ok()?;
+    assert_eq!((escalations()?, tenant.stored("widget/shop", "/spec")?), (json!([false]), spec(1)));
+
+    // This sends each manifest as it is, without any default.
+    helm.run("upgrade shop ./chart --server-side=false --force-replace --reset-values")?.ok()?;
+    assert_eq!((escalations()?, tenant.stored("widget/shop", "/spec")?), (json!([false]), spec(1)));
+    helm.run("uninstall shop")?.ok().map(drop)
+}
+
+#[test]
+fn a_release_is_installed_upgraded_and_rolled_back_by_server_side_apply() -> Result<()> {
+    a_release_lives_its_life("helm-server-side", "--server-side=true")
+}
+
+#[test]
+fn a_release_is_installed_upgraded_and_rolled_back_by_three_way_merge() -> Result<()> {
+    a_release_lives_its_life("helm-client-side", "--server-side=false")
+}

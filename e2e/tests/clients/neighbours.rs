@@ -1,0 +1,54 @@
+//! Other writers of the same objects: a second mutating webhook, and a tool that restores backups.
+
+use anyhow::Result;
+use lockstep_e2e::fixtures::merged;
+use lockstep_e2e::widget;
+use serde_json::json;
+
+use crate::cluster::{Tenant, WIDGET};
+
+#[test]
+fn a_derived_value_follows_a_later_mutator_without_a_warning_about_its_own_write() -> Result<()> {
+    let tenant = Tenant::new("mutators")?;
+    let count = json!({
+        "name": "count", "path": "spec.count", "updatePolicy": "Derived",
+        "valueExpression": "size(object.spec.?sidecars.orValue([])) + 1",
+    });
+    // The API server calls mutating webhooks in order of name, and the first again once the second has written.
+    tenant.guard_as("1", WIDGET, json!({"fields": [count]}))?;
+    tenant.guard_as(
+        "2",
+        WIDGET,
+        json!({"fields": [{"name": "inject", "path": "spec.sidecars", "value": ["proxy"]}]}),
+    )?;
+
+    tenant.kubectl.create(widget("w", json!({"spec": {}}))).ok_without_warning()?;
+    assert_eq!(tenant.stored("widget/w", "/spec")?, json!({"count": 2, "sidecars": ["proxy"]}));
+    tenant.kubectl.create(widget("wrong", json!({"spec": {"count": 9}}))).warned(&["spec.count", "9"])?;
+    Ok(())
+}
+
+#[test]
+fn an_exempt_restore_tool_brings_back_a_tolerated_value_as_it_was() -> Result<()> {
+    let tenant = Tenant::new("backups")?;
+    let backup = widget("legacy", json!({"spec": {"metal": "tin"}}));
+    tenant.kubectl.create(&backup).ok()?;
+    let contract = json!({"fields": [
+        {"name": "metal", "path": "spec.metal", "validations": [{"rule": "self == 'gold'"}]},
+        {"name": "size", "path": "spec.size", "value": 1, "updatePolicy": "Immutable"},
+    ]});
+    tenant.guard(WIDGET, contract.clone())?;
+    tenant.kubectl.run("delete widget/legacy").ok()?;
+
+    let account = "system:serviceaccount:backups:restore";
+    let tool = tenant.kubectl.with_flag(&format!("--as={account}")).with_flag("--as-group=system:masters");
+    tool.create(&backup).refused(&["spec.metal"])?;
+    tenant.guard(WIDGET, merged(contract, json!({"exempt": {"users": [account]}})))?;
+    tenant.kubectl.create(&backup).refused(&["spec.metal"])?;
+    tool.create(&backup).ok_without_warning()?;
+
+    assert_eq!(tenant.stored("widget/legacy", "/spec")?, backup["spec"]);
+    tenant.kubectl.wait_for("fieldcontract/backups-widget", "/status/violating", 1)?;
+    tenant.kubectl.patch("widget/legacy", json!({"spec": {"metal": "gold"}})).ok_without_warning()?;
+    Ok(())
+}
