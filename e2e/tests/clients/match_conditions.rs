@@ -204,6 +204,40 @@ fn what_a_freeze_excepts_is_left_out() -> Result<()> {
 }
 
 #[test]
+fn a_rule_or_a_default_on_a_collection_is_called_only_for_what_it_reads_of_it() -> Result<()> {
+    let gate = Gate::new(
+        "Reading",
+        vec![
+            json!({"path": "spec.scale", "validations": [{"rule": "self.most <= self.replicas && !has(self.old)"}]}),
+            json!({"path": "spec.hosts", "required": true}),
+            json!({"path": "spec.users[*].limits", "value": {"cpu": 1}, "defaultOnUpdate": true}),
+            json!({"path": "spec.users[*].home", "valueExpression": "'/' + parent.id", "updatePolicy": "Derived", "defaultOnUpdate": true}),
+        ],
+    )?;
+    let users = json!([{"id": "ann", "home": "/old", "limits": {"cpu": 2}}, {"id": "bob"}]);
+    let scale = json!({"most": 2, "replicas": 1, "old": [1], "note": "a"});
+    let old = gate.store("o", json!({"scale": scale, "hosts": ["a"], "users": users}))?;
+    let unread = [
+        ("/spec/scale/note", json!("b")),
+        ("/spec/scale/old/0", json!(2)),
+        ("/spec/hosts/1", json!("b")),
+        ("/spec/users/0/limits/cpu", json!(3)),
+        ("/spec/users/1/shell", json!("sh")),
+    ];
+    gate.expect(&old, false, &unread)?;
+    let read = [
+        ("/spec/scale/most", json!(3)),
+        ("/spec/hosts", Value::Null),
+        ("/spec/users/0/limits", Value::Null),
+        ("/spec/users/1/id", json!("eve")),
+        ("/spec/users/2", json!({"id": "eve"})),
+    ];
+    gate.expect(&old, true, &read)?;
+    gate.try_odd_values(&old, "/spec")?;
+    gate.try_odd_values(&gate.store("odd", json!({"scale": "x", "hosts": 1, "users": [{"limits": []}]}))?, "/spec")
+}
+
+#[test]
 fn a_collection_too_large_for_a_loop_is_compared_whole() -> Result<()> {
     let gate =
         Gate::new("Bulky", vec![frozen("spec.list[*].a"), frozen("spec.map[*].a"), frozen("spec.grid[*][*].a")])?;
@@ -230,7 +264,9 @@ fn a_collection_too_large_for_a_loop_is_compared_whole() -> Result<()> {
 fn the_largest_contracts_have_conditions_that_the_api_server_takes() -> Result<()> {
     let deep = ["[*]", ".a", "[name=x]"].map(|step| frozen(&format!("spec.deep{}", step.repeat(30))));
     let wide = (0..125).map(|index| frozen(&format!("spec.wide.list{index}[name=*].env[name=*].value")));
-    for (kind, fields) in [("Deep", deep.to_vec()), ("Wide", wide.chain(deep).collect())] {
+    let required = (0..127).map(|index| json!({"path": format!("spec.deep.a.a.key{index}"), "required": true}));
+    let required = required.chain([deep[1].clone()]).collect();
+    for (kind, fields) in [("Deep", deep.to_vec()), ("Wide", wide.chain(deep).collect()), ("Needy", required)] {
         let gate = Gate::new(kind, fields)?;
         let nested = (0..30).fold(json!(1), |inner, _| json!({"a": inner}));
         let old = gate.store("o", json!({"deep": nested}))?;

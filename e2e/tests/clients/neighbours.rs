@@ -1,7 +1,7 @@
 //! Other writers of the same objects: a second mutating webhook, and a tool that restores backups.
 
 use anyhow::Result;
-use lockstep_e2e::fixtures::merged;
+use lockstep_e2e::fixtures::{self, merged};
 use lockstep_e2e::widget;
 use serde_json::json;
 
@@ -50,5 +50,24 @@ fn an_exempt_restore_tool_brings_back_a_tolerated_value_as_it_was() -> Result<()
     assert_eq!(tenant.stored("widget/legacy", "/spec")?, backup["spec"]);
     tenant.kubectl.wait_for("fieldcontract/backups-widget", "/status/violating", 1)?;
     tenant.kubectl.patch("widget/legacy", json!({"spec": {"metal": "gold"}})).ok_without_warning()?;
+    Ok(())
+}
+
+#[test]
+fn a_long_list_of_exempt_users_works_or_is_refused_when_it_is_applied() -> Result<()> {
+    let tenant = Tenant::new("crowds")?;
+    let user = |number| format!("system:serviceaccount:team-{number}:deployer");
+    let spec = |count| {
+        let users: Vec<_> = (0..count).map(user).collect();
+        json!({"exempt": {"users": users}, "fields": [{"name": "size", "path": "spec.size", "required": true}]})
+    };
+    tenant.guard(WIDGET, spec(1200))?;
+    let as_user = |number| tenant.kubectl.with_flag(&format!("--as={}", user(number)));
+    let create = |number| as_user(number).with_flag("--as-group=system:masters").create(widget("w", json!({})));
+    create(1200).refused(&["spec.size"])?;
+    create(1199).ok()?;
+
+    let too_long = fixtures::contract("too-long", "Widget", spec(3000));
+    tenant.kubectl.create(too_long).refused(&["spec.exempt", "exempt a group"])?;
     Ok(())
 }

@@ -6,11 +6,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use lockstep_json::location::{Location, Segment};
 use serde_json::Value;
 
-use super::except::leave_out;
-use crate::json::matches::items;
+use super::except::{agree, leave_out};
+use super::view::View;
+use crate::json::matches::{each_match, items};
 use crate::json::pairing::{IndexPair, by_fingerprint};
 use crate::json::path::{Path, Step};
-use crate::rules::Rules;
+use crate::rules::{Entry, Rules};
+use crate::spec::UpdatePolicy;
 
 #[derive(Clone)]
 pub(super) struct Side<'a> {
@@ -133,6 +135,34 @@ pub(super) fn by_identity(
         }
     }
     pairs
+}
+
+/// Whether an update leaves each of an entry's values, and what derives them, where it was. Then the API server may
+/// make no call, so the defaulter does nothing, even if the items around those values have changed places.
+pub(super) fn is_left_in_place(entry: &Entry, views: [&View<'_>; 2]) -> bool {
+    let is_alike = |old: Option<&Value>, new: Option<&Value>| match (old, new) {
+        (Some(Value::Object(_)), Some(Value::Object(_))) | (Some(Value::Array(_)), Some(Value::Array(_)))
+            if entry.policy == UpdatePolicy::Mutable =>
+        {
+            true
+        }
+        _ => agree(entry, old, new),
+    };
+    let normal = views.map(View::normal);
+    let mut inputs = entry.deciding_reads.iter().filter(|_| entry.is_derived());
+    match_alike(&entry.path, views.map(|view| view.written), |old, new| old.is_some() == new.is_some())
+        && match_alike(&entry.path, normal, is_alike)
+        && inputs.all(|reading| match_alike(&reading.path, normal, |old, new| reading.sees_alike(old, new)))
+}
+
+/// Whether a path has the same matches in two objects, with values that are alike.
+fn match_alike(path: &Path, objects: [&Value; 2], is_alike: impl Fn(Option<&Value>, Option<&Value>) -> bool) -> bool {
+    let [old, new] = objects.map(|object| {
+        let mut found = Vec::new();
+        each_match(path, object, &mut |at| found.push((at.identity.clone(), at.value)));
+        found
+    });
+    old.len() == new.len() && old.iter().zip(&new).all(|(old, new)| old.0 == new.0 && is_alike(old.1, new.1))
 }
 
 /// For the defaulter a position is no identity: it pairs the items of a `[*]` list by what it does not write in them.

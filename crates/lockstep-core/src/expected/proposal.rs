@@ -4,7 +4,7 @@ use lockstep_json::location::Location;
 use serde_json::Value;
 
 use super::decider::{Decider, holds, seen_by};
-use super::pairs::{Pair, Visit, by_content, each_pair};
+use super::pairs::{Pair, Visit, by_content, each_pair, is_left_in_place};
 use super::view::View;
 use crate::base::limits::{MAX_DEFAULT_BYTES, MAX_DEFAULTS};
 use crate::base::repeats::MAX_LINES_PER_RULE;
@@ -55,6 +55,7 @@ pub(super) fn propose(draft: &View<'_>, index: usize, occasion: &Occasion<'_>, b
     };
     match occasion.stored {
         None => each_match(&entry.path, normal, &mut consider),
+        Some(stored) if is_left_in_place(entry, [stored, draft]) => {}
         Some(stored) => {
             each_pair(&entry.path, [stored.normal(), normal], (Visit::All, &by_content(rules)), &mut |pair| {
                 if is_touched(entry, &pair, [stored.normal(), normal]) {

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::decider::{Decider, seen_by};
 use super::defaulter::{Defaults, Occasion};
 use super::objection::{Grounds, Objection};
-use super::pairs::{Pair, Visit, by_content, each_pair, without_written_parts};
+use super::pairs::{Pair, Visit, by_content, each_pair, is_left_in_place, without_written_parts};
 use super::update::Stored;
 use super::view::View;
 use crate::base::answers::Reason;
@@ -75,7 +75,8 @@ fn dropped_values(
     let (budget, aligner) = (stored.evaluation.pass(), by_content(rules));
     let items = Items { before, now: &now, known: RefCell::default() };
     let mut writes: Vec<Write> = Vec::new();
-    for (index, entry) in rules.entries.iter().enumerate().filter(|(_, entry)| entry.restoring != Restoring::Never) {
+    let may_restore = |entry: &Entry| entry.restoring != Restoring::Never && !is_left_in_place(entry, [before, &now]);
+    for (index, entry) in rules.entries.iter().enumerate().filter(|(_, entry)| may_restore(entry)) {
         let seen = [before, &now].map(|view| seen_by(rules, entry, view.normal()));
         let [was, is] = seen.each_ref().map(|seen| Decider::new(entry, seen, &budget));
         each_pair(&entry.path, [before.normal(), now.normal()], (Visit::All, &aligner), &mut |pair| {

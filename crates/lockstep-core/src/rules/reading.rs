@@ -14,15 +14,17 @@ pub(crate) struct Reading {
     pub path: Path,
     /// Otherwise only its presence and type are read.
     pub is_whole: bool,
+    /// `'key' in value` asks for the presence of a key, but if the value is a list it depends on the items.
+    searches_lists: bool,
 }
 
 impl Reading {
     pub fn whole(path: Path) -> Self {
-        Self { path, is_whole: true }
+        Self { path, is_whole: true, searches_lists: false }
     }
 
     fn shape(path: Path) -> Self {
-        Self { path, is_whole: false }
+        Self { path, is_whole: false, searches_lists: false }
     }
 
     /// Whether the reading can tell what is at `path`, or anything about its parts.
@@ -42,8 +44,8 @@ impl Reading {
     /// Whether the reading cannot tell two values at its place apart.
     pub fn sees_alike(&self, a: Option<&Value>, b: Option<&Value>) -> bool {
         match (a, b) {
-            // `'key' in list` is read as the presence of a key, but depends on the items.
-            (Some(a), Some(b)) if !self.is_whole && !a.is_array() => discriminant(a) == discriminant(b),
+            (Some(Value::Array(_)), _) if self.searches_lists => a == b,
+            (Some(a), Some(b)) if !self.is_whole => discriminant(a) == discriminant(b),
             _ => a == b,
         }
     }
@@ -101,7 +103,8 @@ pub(crate) fn of_input(input: &Input, own: &Path) -> Vec<Reading> {
             Asked::Presence => readings.push(Reading::shape(end)),
             Asked::Holds(key) => {
                 readings.push(Reading::shape(end.join(&[Step::Key(key.clone())])));
-                readings.extend((!steps.is_empty() || input.root != Root::Parent).then(|| Reading::shape(end)));
+                let holder = Reading { searches_lists: true, ..Reading::shape(end) };
+                readings.extend((!steps.is_empty() || input.root != Root::Parent).then_some(holder));
             }
         }
     }

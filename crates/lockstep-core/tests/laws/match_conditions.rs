@@ -46,14 +46,22 @@ fn entry() -> impl Strategy<Value = Json> {
         json!({"updatePolicy": "Derived", "value": {"a": "x"}}),
         json!({"updatePolicy": "Derived", "value": {"a": "x"}, "defaultOnUpdate": true}),
         json!({"value": "x", "defaultOnUpdate": true}),
+        json!({"valueExpression": "parent.b", "defaultOnUpdate": true}),
+        json!({"updatePolicy": "Derived", "valueExpression": "parent.b", "defaultOnUpdate": true}),
         json!({"value": "x"}),
+        json!({"value": {"a": "x"}, "required": true}),
+        json!({"required": true, "when": "has(parent.b)"}),
+        json!({"required": true, "when": "parent.b == 'x'"}),
         json!({"required": true}),
         json!({"required": true, "emptyIsAbsent": true}),
         json!({"normalize": "Lowercase"}),
         json!({"absentMeans": "x"}),
         rule("self.a == 'x'"),
         rule("!has(self.b)"),
+        rule("!has(parent.b)"),
+        rule("false"),
         rule("!('x' in self)"),
+        rule("!('x' in self.a)"),
         rule("self != parent.b"),
         rule("self.a != oldSelf.a"),
     ];
@@ -88,7 +96,7 @@ fn pointers(value: &Value, at: String, found: &mut Vec<String>) {
     found.push(at);
 }
 
-/// One small change at each place in `spec`: `part` replaces it, joins it, or its first member goes.
+/// One small change at each place in `spec`: `part` replaces or joins it, a member goes, or items or their names move.
 fn neighbours(old: &Value, part: &Value, choice: Index) -> Vec<Value> {
     let mut places = Vec::new();
     pointers(&old["spec"], "/spec".to_owned(), &mut places);
@@ -101,16 +109,25 @@ fn neighbours(old: &Value, part: &Value, choice: Index) -> Vec<Value> {
             (2, Value::Array(items)) if !items.is_empty() => drop(items.remove(choice.index(items.len()))),
             (2, Value::Object(map)) => drop(map.remove(*choice.get(&["a", "b", "n"]))),
             (3, Value::Array(items)) => items.reverse(),
+            (4, Value::Array(items)) => {
+                let [Value::Object(first), .., Value::Object(last)] = &mut items[..] else { return None };
+                std::mem::swap(first.get_mut("n")?, last.get_mut("n")?);
+            }
             _ => return None,
         }
         Some(new).filter(|new| new != old)
     };
-    places.iter().flat_map(|place| (0..4).filter_map(|way| changed(place, way))).collect()
+    places.iter().flat_map(|place| (0..5).filter_map(|way| changed(place, way))).collect()
+}
+
+fn named(fields: impl IntoIterator<Item = Value>) -> Vec<Value> {
+    let mut fields = Vec::from_iter(fields);
+    fields.iter_mut().enumerate().for_each(|(index, field)| field["name"] = format!("f{index}").into());
+    fields
 }
 
 fn contract(fields: impl IntoIterator<Item = Value>) -> Option<Contract> {
-    let mut fields = Vec::from_iter(fields);
-    fields.iter_mut().enumerate().for_each(|(index, field)| field["name"] = format!("f{index}").into());
+    let fields = named(fields);
     let spec = json!({"targets": [{"apiVersion": "example.com/v1", "kind": "Widget"}], "fields": fields});
     Contract::compile("generated", serde_json::from_value(spec).unwrap()).ok()
 }
@@ -168,14 +185,59 @@ fn more_exemptions_than_a_condition_can_hold_are_a_fault_unless_no_webhook_is_ne
 }
 
 #[test]
-fn the_status_counts_only_in_a_write_to_the_status() {
-    let entry = json!({"path": "spec.size", "validations": [{"rule": "self >= object.status.used"}]});
-    let contract = contract([entry]).unwrap();
-    let (old, mut new) = (widget(json!({"size": 1})), widget(json!({"size": 1})));
+fn a_rule_on_a_map_is_called_only_for_what_it_reads_of_it() {
+    let rule = "self.most <= self.replicas && !has(self.legacy)";
+    let contract = contract([json!({"path": "spec", "validations": [{"rule": rule}]})]).unwrap();
+    let condition = Condition::new(&contract.change_condition());
+    let spec = |most, image, legacy| widget(json!({"most": most, "replicas": 1, "image": image, "legacy": [legacy]}));
+    let (old, unread) = (spec(2, "a", 1), spec(2, "b", 2));
+    assert!(!condition.matches(&old, &unread) && admit([&contract], &Request::update(&old, &unread)).allowed);
+    assert!(condition.matches(&old, &spec(3, "a", 1)));
+    assert!(condition.matches(&widget(json!("bad")), &widget(json!("worse"))));
+}
+
+#[test]
+fn items_that_trade_places_around_a_default_get_no_patch_as_they_get_no_call() {
+    for on_update in [false, true] {
+        let entry = json!({"path": "spec[*].role", "value": "guest", "defaultOnUpdate": on_update});
+        let contract = contract([entry]).unwrap();
+        let condition = Condition::new(&contract.change_condition());
+        let old = widget(json!([{"id": "ann"}, {"id": "bob", "role": "guest"}]));
+        let admitted = |new| admit([&contract], &Request::update(&old, new)).object;
+
+        let traded = widget(json!([{"id": "bob"}, {"id": "ann", "role": "guest"}]));
+        assert!(!condition.matches(&old, &traded) && admitted(&traded) == traded);
+        let shorter = widget(json!([{"id": "bob"}]));
+        assert!(condition.matches(&old, &shorter) && admitted(&shorter)["spec"][0]["role"] == "guest");
+    }
+}
+
+#[test]
+fn a_status_write_is_called_for_entries_in_the_status_and_records_that_lockstep_keeps() {
+    let recorded = |name: &str, read_only| {
+        let record = json!({"path": format!("status.{name}"), "readOnly": read_only});
+        json!({"path": format!("spec.{name}"), "updatePolicy": "Recorded", "record": record})
+    };
+    let spec = json!({
+        "targets": [{"apiVersion": "example.com/v1", "kind": "Widget"}],
+        "subresources": ["status"],
+        "fields": named([
+            json!({"path": "spec.size", "validations": [{"rule": "self >= object.status.used"}]}),
+            json!({"path": "status.id", "updatePolicy": "SetOnce"}),
+            recorded("kept", false),
+            recorded("theirs", true),
+        ]),
+    });
+    let contract = Contract::compile("status", serde_json::from_value(spec).unwrap()).unwrap();
     let [main, status] = [contract.change_condition(), contract.status_condition()].map(|text| Condition::new(&text));
-    new["status"] = json!({"used": 2});
-    assert!(status.matches(&old, &new) && !main.matches(&old, &new));
-    let mut newer = new.clone();
-    newer["status"]["phase"] = "Done".into();
-    assert!(!status.matches(&new, &newer));
+    let mut old = widget(json!({"size": 1, "kept": 1, "theirs": 1}));
+    old["status"] = json!({"used": 1, "id": 1, "kept": 1, "theirs": 1, "phase": 1});
+
+    for (key, is_judged) in [("id", true), ("kept", true), ("used", false), ("theirs", false), ("phase", false)] {
+        let mut new = old.clone();
+        new["status"][key] = 2.into();
+        let verdict = contract.validate(&Request::update(&old, &new).to_status());
+        assert_eq!((status.matches(&old, &new), !verdict.allowed), (is_judged, is_judged), "{key}");
+        assert!(!main.matches(&old, &new), "{key}");
+    }
 }

@@ -52,14 +52,17 @@ impl Scope {
         let (Some(selector), Some(namespace)) = (&contract.spec().namespace_selector, namespace_of(change)) else {
             return true;
         };
-        let metadata =
-            if change.id().is_namespace() { change.object.value.get("metadata") } else { self.known.get(namespace) };
-        let label = |key: &str| if key == NAME_LABEL { Some(namespace) } else { metadata?["labels"][key].as_str() };
-        if metadata.is_some() {
-            return selector.matches(label);
+        if change.id().is_namespace() {
+            // As with `objectSelector`, an update cannot leave the contract and break it at once.
+            let stored = if let Action::Update { stored } = &change.action { Some(stored) } else { None };
+            let mut sides = stored.into_iter().chain([&change.object.value]);
+            return sides.any(|side| contract.selects(side) && matches(selector, namespace, &side["metadata"]));
+        }
+        if let Some(metadata) = self.known.get(namespace) {
+            return matches(selector, namespace, metadata);
         }
         let by_name = terms_about_the_name(selector);
-        let selected = by_name.matches(label);
+        let selected = matches(&by_name, namespace, &Value::Null);
         if selected && by_name != *selector {
             notes.add(format!(
                 "the labels of namespace {namespace} are not known, so the namespaceSelector of contract {} is taken \
@@ -69,6 +72,10 @@ impl Scope {
         }
         selected
     }
+}
+
+fn matches(selector: &LabelSelector, namespace: &str, metadata: &Value) -> bool {
+    selector.matches(|key| if key == NAME_LABEL { Some(namespace) } else { metadata["labels"][key].as_str() })
 }
 
 fn namespace_of(change: &Change) -> Option<&str> {

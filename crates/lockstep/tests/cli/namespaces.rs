@@ -55,3 +55,24 @@ fn a_delete_in_a_terminating_namespace_is_not_refused() {
     let sandbox = Sandbox::new().with("all.yaml", yaml(&[widget("x/a", "gold"), widget("y/b", "gold"), going]));
     assert_eq!(sandbox.admit("--old all.yaml -o json").verdicts()[..2], ["DELETE a skipped", "DELETE b Protected"]);
 }
+
+#[test]
+fn a_namespace_is_selected_by_its_old_labels_as_well_as_its_new() {
+    let contract = json!({
+        "apiVersion": lockstep_core::spec::API_VERSION, "kind": "FieldContract", "metadata": {"name": "billed"},
+        "spec": {
+            "targets": [{"apiVersion": "v1", "kind": "Namespace"}],
+            "namespaceSelector": {"matchLabels": {"billed": "yes"}},
+            "fields": [{"name": "payer", "path": "metadata.labels.payer", "updatePolicy": "Immutable"}],
+        },
+    });
+    let side = |payer, billed: [&str; 3]| {
+        let each = ["joins", "leaves", "outside"].into_iter().zip(billed);
+        let metadata = each.map(|(name, billed)| json!({"name": name, "labels": {"payer": payer, "billed": billed}}));
+        yaml(&metadata.map(|metadata| namespace(&metadata)).collect::<Vec<_>>())
+    };
+    let sandbox = Sandbox::new().with("contract.yaml", yaml(&[contract]));
+    let sandbox = sandbox.with("old.yaml", side("ann", ["no", "yes", "no"]));
+    let run = sandbox.with("new.yaml", side("bob", ["yes", "no", "no"])).admit("--old old.yaml -f new.yaml -o json");
+    assert_eq!(run.verdicts(), ["UPDATE joins Immutable", "UPDATE leaves Immutable", "UPDATE outside skipped"]);
+}

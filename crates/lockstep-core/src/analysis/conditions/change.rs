@@ -3,7 +3,7 @@
 use super::compared::{Compared, Parts};
 use super::{difference, inputs};
 use crate::json::path::Step;
-use crate::rules::{Entry, Rules};
+use crate::rules::Rules;
 use crate::spec::ContractSpec;
 
 /// Past this size the paths are cut shorter, well before the API server's parser would refuse the expression.
@@ -28,8 +28,13 @@ pub(crate) enum Endpoint {
 }
 
 fn inputs(rules: &Rules, spec: &ContractSpec, endpoint: Endpoint) -> Compared {
-    let is_in_status = |entry: &Entry| matches!(entry.path.0.first(), Some(Step::Key(key)) if &**key == "status");
-    inputs::of_update(rules, spec, |entry| endpoint == Endpoint::Status || !is_in_status(entry))
+    let mut compared = inputs::of_update(rules, spec, |entry| !entry.is_in_status());
+    if endpoint == Endpoint::Status {
+        // Only the entries in `status`, and the records that Lockstep keeps, are judged by the new status.
+        compared.leave_out(&[Step::Key("status".into())]);
+        compared.add(&inputs::of_update(rules, spec, |entry| entry.is_in_status() || entry.keeps_its_record()));
+    }
+    compared
 }
 
 /// True for a CREATE or DELETE, and for an UPDATE whose verdict or patch could depend on what it changes.
@@ -60,7 +65,7 @@ fn visible_parts(compared: &Compared, endpoint: Endpoint) -> Parts {
     let mut root = match compared {
         Compared::Parts(parts) => Parts::clone(parts),
         Compared::Whole => Parts { other_keys: Compared::Whole, ..Parts::default() },
-        Compared::Nothing | Compared::Shape => Parts::default(),
+        Compared::Nothing | Compared::Shape | Compared::Scalar => Parts::default(),
     };
     let mut metadata = Compared::Nothing;
     for key in MUTABLE_METADATA {

@@ -15,6 +15,8 @@ pub(super) enum Compared {
     Nothing,
     /// Its presence and type.
     Shape,
+    /// The type of a map or a list, and the whole of anything else.
+    Scalar,
     /// Parts of a map or a list, and the whole of anything else.
     Parts(Box<Parts>),
     Whole,
@@ -67,10 +69,12 @@ impl Compared {
     /// Also compares what `other` does.
     pub fn add(&mut self, other: &Self) {
         match (&mut *self, other) {
-            (Self::Whole, _) | (_, Self::Nothing) | (Self::Shape, Self::Shape) => {}
-            (Self::Nothing, _) | (_, Self::Whole) => *self = other.clone(),
-            (Self::Parts(parts), Self::Shape) => (parts.empty_map_counts, parts.empty_list_counts) = (true, true),
-            (Self::Shape, Self::Parts(_)) => {
+            (Self::Whole, _) | (_, Self::Nothing) | (Self::Shape | Self::Scalar, Self::Shape) => {}
+            (Self::Nothing, _) | (_, Self::Whole) | (Self::Shape | Self::Scalar, Self::Scalar) => *self = other.clone(),
+            (Self::Parts(parts), Self::Shape | Self::Scalar) => {
+                (parts.empty_map_counts, parts.empty_list_counts) = (true, true);
+            }
+            (Self::Shape | Self::Scalar, Self::Parts(_)) => {
                 *self = other.clone();
                 self.add(&Self::Shape);
             }
@@ -115,7 +119,7 @@ impl Compared {
         match self {
             Self::Parts(parts) => parts.keys.get(key).unwrap_or(&parts.other_keys),
             Self::Whole => self,
-            Self::Nothing | Self::Shape => &Self::Nothing,
+            Self::Nothing | Self::Shape | Self::Scalar => &Self::Nothing,
         }
     }
 }

@@ -67,6 +67,10 @@ impl Place {
         self.sides.clone().map(|side| if self.is_optional { format!("{side}.orValue({absent})") } else { side })
     }
 
+    fn types(&self) -> [String; 2] {
+        self.values("null").map(|value| format!("type({value})"))
+    }
+
     fn unequal(&self) -> Term {
         Term::plain(self.sides.join(" != "))
     }
@@ -102,7 +106,12 @@ pub(super) fn between_objects(root: &Parts, round_bits: u32) -> Term {
 fn differs(compared: &Compared, place: &Place) -> Term {
     let parts = match compared {
         Compared::Nothing => return Term::any(&[]),
-        Compared::Shape => return Term::plain(place.values("null").map(|value| format!("type({value})")).join(" != ")),
+        Compared::Shape => return Term::plain(place.types().join(" != ")),
+        Compared::Scalar => {
+            let [new, old] = place.types();
+            let is_collection = Term::plain(format!("{new} == map || {new} == list"));
+            return Term::choice(&is_collection, &Term::plain(format!("{new} != {old}")), &place.unequal());
+        }
         Compared::Whole => return place.unequal(),
         Compared::Parts(parts) => parts,
     };

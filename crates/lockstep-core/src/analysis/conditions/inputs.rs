@@ -20,7 +20,7 @@ pub(super) fn of_update(rules: &Rules, spec: &ContractSpec, is_judged: impl Fn(&
         if let Some(record) = &entry.record {
             add(&record.path, Compared::Whole);
         }
-        let value = entry.value_expression().filter(|_| entry.is_derived());
+        let value = entry.value_expression().filter(|_| entry.is_derived() || entry.defaults_on_update);
         let checks = entry.checks.iter().filter(|check| check.timing != Timing::Create).map(|check| &check.rule);
         for reading in entry.when.iter().chain(value).chain(checks).flat_map(|rule| of_expression(rule, &entry.path)) {
             add(&reading.path, if reading.is_whole { Compared::Whole } else { Compared::Shape });
@@ -41,8 +41,12 @@ fn own_value(rules: &Rules, entry: &Entry) -> Compared {
     if entry.checks.iter().any(|check| check.timing == Timing::Change) {
         return Compared::Whole;
     }
+    // One bad scalar is never traded for another, whatever the rule reads of it.
+    if entry.policy == UpdatePolicy::Mutable {
+        return Compared::Scalar;
+    }
     let mut compared = Compared::Whole;
-    if entry.policy != UpdatePolicy::Mutable && !entry.except.iter().any(|path| moves_between_items(entry, path)) {
+    if !entry.except.iter().any(|path| moves_between_items(entry, path)) {
         let can_follow = |path: &&Path| {
             let path = entry.path.join(&path.0);
             followed_steps(rules, &path) == path.0
