@@ -100,5 +100,9 @@ bench: ## Measure Lockstep beside its peers (BENCH=--help for sections and optio
 cli-reference: ## Write the binary's help into docs/flags.md
 	UPDATE_CLI_REFERENCE=1 cargo test $(WORKSPACE) --test=cli reference::
 
+.PHONY: schemas
+schemas: tools ## Write the built-in kinds' schemas from the API server of K8S_VERSION
+	UPDATE_SCHEMAS=1 cargo test $(WORKSPACE) --test=schemas carried::
+
 fuzz: ## Fuzz each parser for two minutes (needs a C++ compiler)
 	fuzz/run.sh

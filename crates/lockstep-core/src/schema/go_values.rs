@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::node::Schema;
 use crate::base::text::show;
-use crate::json::quantity::normalize_quantity;
+use crate::json::quantity::{normalize_quantity, split_digits};
 
 /// The digits after the point that any quantity keeps, and those that one in a list of resources does.
 pub(super) const NANO: usize = 9;
@@ -61,6 +61,9 @@ pub(super) fn quantity(value: &Value, precision: usize) -> Option<String> {
     let (sign, unsigned) = plain.strip_prefix('-').map_or(("", &*plain), |unsigned| ("-", unsigned));
     let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
     let (kept, lost) = fraction.split_at(fraction.len().min(precision));
+    if lost.is_empty() && looks_canonical(&written) {
+        return Some(written);
+    }
     // Beyond 10^29 no unit is left to choose.
     let Ok(units) = format!("{whole}{kept:0<precision$}").parse::<u128>() else { return Some(written) };
     let mut mantissa = units.saturating_add((!lost.is_empty()).into());
@@ -84,4 +87,14 @@ pub(super) fn quantity(value: &Value, precision: usize) -> Option<String> {
         exponent if has_exponent && exponent != 0 => format!("{sign}{mantissa}e{exponent}"),
         _ => format!("{sign}{mantissa}{}", units[unit]),
     })
+}
+
+/// Whether Go keeps a decimal quantity as it was written: its digits count a whole unit, as those of `1.2e4` do.
+fn looks_canonical(written: &str) -> bool {
+    let (whole, rest) = split_digits(written.trim_start_matches(['+', '-']).trim_start_matches('0'));
+    let (fraction, suffix) = rest.strip_prefix('.').map_or(("", rest), split_digits);
+    let exponent = suffix.get(1..).and_then(|exponent| exponent.parse::<isize>().ok()).unwrap_or_default();
+    let digits = format!("{whole}{fraction}");
+    (exponent - fraction.len().cast_signed()) % 3 == 0
+        && !(whole.is_empty() || digits.ends_with("000") || digits.len() > 18 || suffix.ends_with('i'))
 }
