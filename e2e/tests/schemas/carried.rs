@@ -49,7 +49,8 @@ pub fn published(server: &Server) -> Value {
         let paths = document["paths"].as_object().into_iter().flatten();
         for (_, verbs) in paths.filter(|(path, _)| path.ends_with("{name}") && !path.contains("/watch/")) {
             let text = |key: &str| verbs["get"][KIND_KEY][key].as_str();
-            if let Some((_, kind)) = text("group").zip(text("kind")).filter(|(group, kind)| !is_forbidden(group, kind)) {
+            if let Some((_, kind)) = text("group").zip(text("kind")).filter(|(group, kind)| !is_forbidden(group, kind))
+            {
                 let answer = &verbs["get"]["responses"]["200"]["content"]["application/json"]["schema"];
                 kinds.insert(format!("{api_version} {kind}"), slim(answer, document, &mut types)["$ref"].take());
             }
@@ -64,7 +65,12 @@ fn text(table: &Value) -> String {
         let entries = table[key].as_object().into_iter().flatten();
         entries.map(|(name, value)| format!("\"{name}\":{value}")).collect::<Vec<_>>().join(",\n")
     };
-    format!("{{\"version\":{},\n\"kinds\":{{\n{}\n}},\n\"types\":{{\n{}\n}}}}\n", table["version"], lines("kinds"), lines("types"))
+    format!(
+        "{{\"version\":{},\n\"kinds\":{{\n{}\n}},\n\"types\":{{\n{}\n}}}}\n",
+        table["version"],
+        lines("kinds"),
+        lines("types")
+    )
 }
 
 #[test]

@@ -19,11 +19,15 @@ fn a_custom_resource_is_pruned_defaulted_and_validated_as_in_the_api_server() ->
         ensure!(Schema::from_openapi(&document, "example.com/v1", "Gadget").is_some(), "no Gadget yet");
         Ok(document)
     })?;
-    let schemas = [Schema::from_crd(&crd, "example.com/v1", "Gadget"), Schema::from_openapi(&document, "example.com/v1", "Gadget")];
+    let schemas = [
+        Schema::from_crd(&crd, "example.com/v1", "Gadget"),
+        Schema::from_openapi(&document, "example.com/v1", "Gadget"),
+    ];
 
     for (list, is_valid) in [("valid", true), ("invalid", false)] {
         let specs = cases[list].as_array().context("no cases")?.iter().enumerate();
-        let sent: Vec<_> = specs.map(|(n, spec)| fixtures::object("Gadget", &format!("{list}-{n}"), json!({"spec": spec}))).collect();
+        let sent: Vec<_> =
+            specs.map(|(n, spec)| fixtures::object("Gadget", &format!("{list}-{n}"), json!({"spec": spec}))).collect();
         let answer = kubectl.create(json!({"apiVersion": "v1", "kind": "List", "items": sent}));
         let stored = kubectl.get("gadgets")?;
         for (object, schema) in sent.iter().flat_map(|object| schemas.map(|schema| (object, schema))) {
@@ -32,7 +36,10 @@ fn a_custom_resource_is_pruned_defaulted_and_validated_as_in_the_api_server() ->
             let mismatches = schema.validate(&ours);
             let same_name = |item: &&Value| item["metadata"]["name"] == object["metadata"]["name"];
             let theirs = stored["items"].as_array().context("no list")?.iter().find(same_name);
-            ensure!((mismatches.is_empty(), theirs.is_some()) == (is_valid, is_valid), "{object}: {mismatches:?}\n{answer}");
+            ensure!(
+                (mismatches.is_empty(), theirs.is_some()) == (is_valid, is_valid),
+                "{object}: {mismatches:?}\n{answer}"
+            );
             let found = theirs.map(|theirs| differences(&ours, theirs, "")).unwrap_or_default();
             ensure!(found.is_empty(), "{object}: {found:#?}");
         }

@@ -8,8 +8,15 @@ use crate::carried::published;
 use crate::support::{SHOWN, Server, differences, server};
 
 /// Fields that are left out: the API server or an admission plugin fills them in, or looks them up.
-const NOT_SENT: [&str; 7] =
-    ["managedFields", "ownerReferences", "runtimeClassName", "overhead", "preemptionPolicy", "taints", "currentCPUUtilizationPercentage"];
+const NOT_SENT: [&str; 7] = [
+    "managedFields",
+    "ownerReferences",
+    "runtimeClassName",
+    "overhead",
+    "preemptionPolicy",
+    "taints",
+    "currentCPUUtilizationPercentage",
+];
 /// Fields whose Go types have changed since the oldest release that is tested.
 const CHANGED: [&str; 4] = ["resourceClaims", "onPodConditions", "hostIPs", "podIPs"];
 
@@ -18,11 +25,17 @@ const CHANGED: [&str; 4] = ["resourceClaims", "onPodConditions", "hostIPs", "pod
 fn filled(carried: Schema<'_>, served: Schema<'_>, with_zeros: bool, left_out: &[&str]) -> Option<Value> {
     if let Some(fields) = carried.keyword("properties").as_object() {
         let keys = fields.keys().filter(|key| served.declares(key) && !left_out.contains(&key.as_str()));
-        let field = |key: &String| Some((key.clone(), filled(carried.property(key), served.property(key), with_zeros, left_out)?));
+        let field = |key: &String| {
+            Some((key.clone(), filled(carried.property(key), served.property(key), with_zeros, left_out)?))
+        };
         return Some(keys.filter_map(field).collect());
     }
     let zero = match carried.keyword("type").as_str()? {
-        "array" => return filled(carried.items(), served.items(), with_zeros, left_out).filter(Value::is_object).map(|item| json!([item])),
+        "array" => {
+            return filled(carried.items(), served.items(), with_zeros, left_out)
+                .filter(Value::is_object)
+                .map(|item| json!([item]));
+        }
         "string" if carried.keyword("format").is_null() => json!(""),
         "integer" => json!(0),
         "boolean" => json!(false),
@@ -63,7 +76,8 @@ fn every_field_of_every_kind_is_omitted_and_defaulted_as_in_the_api_server() -> 
     let mut objects = Vec::new();
     for name in published(server)["kinds"].as_object().context("no kinds")?.keys() {
         let (api_version, kind) = name.split_once(' ').context("no kind")?;
-        let served = Schema::from_openapi(&server.documents[api_version], api_version, kind).context("not published")?;
+        let served =
+            Schema::from_openapi(&server.documents[api_version], api_version, kind).context("not published")?;
         // A ComponentStatus cannot be created.
         let Some(carried) = Schema::built_in(api_version, kind).filter(|_| kind != "ComponentStatus") else { continue };
         for with_zeros in [true, false] {
@@ -79,7 +93,8 @@ fn every_field_of_every_kind_is_omitted_and_defaulted_as_in_the_api_server() -> 
 }
 
 #[test]
-fn defaults_that_depend_on_other_fields_and_values_that_go_respells_or_refuses_are_as_in_the_api_server() -> Result<()> {
+fn defaults_that_depend_on_other_fields_and_values_that_go_respells_or_refuses_are_as_in_the_api_server() -> Result<()>
+{
     let objects: Vec<Value> = serde_saphyr::from_str(include_str!("objects.yaml"))?;
     let found = disagreements(server()?, "written", objects)?;
     ensure!(found.is_empty(), "{}", found.join("\n"));

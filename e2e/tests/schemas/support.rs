@@ -40,7 +40,8 @@ fn start() -> Result<Server> {
         }
     }
     let version = get("/version")?["gitVersion"].take();
-    let is_the_carried_release = version.as_str().is_some_and(|text| text.starts_with(&format!("v{}.", built_in_version())));
+    let is_the_carried_release =
+        version.as_str().is_some_and(|text| text.starts_with(&format!("v{}.", built_in_version())));
 
     let seen = Arc::new(Mutex::new(BTreeMap::new()));
     let notes = Arc::clone(&seen);

@@ -32,7 +32,7 @@ impl Expression {
         &self.source
     }
 
-    pub(super) fn tree(&self) -> &Node {
+    pub fn tree(&self) -> &Node {
         &self.tree
     }
 

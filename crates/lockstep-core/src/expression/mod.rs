@@ -31,3 +31,6 @@ pub use match_condition::MatchCondition;
 pub(crate) use outline::{Outline, Possibility, Reference};
 pub(crate) use pattern::Pattern;
 pub(crate) use resolve::{Constants, Names};
+pub(crate) use signature::{Declared, Signature};
+pub(crate) use tree::{Binding, Call, Chain, Element, Fold, Literal, Loop, Node, Position, Selection, Term};
+pub(crate) use value::TypeTag;

@@ -1,13 +1,11 @@
 //! What an expression refers to and what it may yield, for linting. Unlike the inputs, which must be exact, this follows
 //! loop variables into lists and may miss things.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::compiled::Expression;
 use super::input::{Asked, Root};
-use super::signature::Declared;
 use super::tree::{Binding, Call, Chain, Fold, Literal, Loop, Node, Position, Selection, Term};
-use super::value::TypeTag;
 use crate::json::path::Step;
 
 /// A chain of keys and items from a variable such as `object`.
@@ -42,8 +40,8 @@ enum Usage {
 #[derive(Clone, Debug)]
 pub(crate) enum Possibility {
     Literal(Value),
-    /// Any value of this one's type.
-    Like(Value),
+    /// Any other value.
+    Other,
     Reference(Reference),
 }
 
@@ -96,7 +94,7 @@ impl Walk {
     fn visit(&mut self, node: &Node) -> Vec<Possibility> {
         let mut possibilities = match &node.term {
             Term::Literal(Literal::Json(value)) => self.literal(value),
-            Term::Literal(_) => Vec::new(),
+            Term::Literal(_) => vec![Possibility::Other],
             Term::Chain(chain) => self.chain(chain),
             Term::Local(place) => self.scope[*place].clone(),
             Term::Select(holder, key, selection) => {
@@ -107,9 +105,7 @@ impl Walk {
                 self.consume(&pair[1]);
                 step(self.visit(&pair[0]), &Step::Each, pair[1].position)
             }
-            Term::List(_) => self.like(node, Some(json!([]))),
-            Term::Map(_) => self.like(node, Some(json!({}))),
-            Term::And(_) | Term::Or(_) => self.like(node, Some(true.into())),
+            Term::List(_) | Term::Map(_) | Term::And(_) | Term::Or(_) => self.computed(node),
             Term::Conditional(parts) => {
                 self.consume(&parts[0]);
                 [self.visit(&parts[1]), self.visit(&parts[2])].concat()
@@ -125,11 +121,7 @@ impl Walk {
             }
             Term::Loop(each) => {
                 self.run(each);
-                vec![Possibility::Like(match each.fold {
-                    Fold::All | Fold::Exists | Fold::ExistsOne => true.into(),
-                    Fold::Filter | Fold::List | Fold::SortBy => json!([]),
-                    Fold::Map | Fold::Entries => json!({}),
-                })]
+                vec![Possibility::Other]
             }
         };
         possibilities.truncate(MAX_POSSIBILITIES);
@@ -143,7 +135,7 @@ impl Walk {
                 for item in items {
                     self.literal(item);
                 }
-                vec![Possibility::Like(json!([]))]
+                vec![Possibility::Other]
             }
             _ => {
                 self.outline.literals.push(value.clone());
@@ -175,15 +167,14 @@ impl Walk {
 
     fn tested(&mut self, possibilities: Vec<Possibility>, usage: Usage) -> Vec<Possibility> {
         self.outline.references.extend(references(possibilities).map(|reference| Reference { usage, ..reference }));
-        vec![Possibility::Like(true.into())]
+        vec![Possibility::Other]
     }
 
-    /// Consumes the parts of a node whose value is of the example's type.
-    fn like(&mut self, node: &Node, example: Option<Value>) -> Vec<Possibility> {
+    fn computed(&mut self, node: &Node) -> Vec<Possibility> {
         for child in node.children() {
             self.consume(child);
         }
-        example.map(Possibility::Like).into_iter().collect()
+        vec![Possibility::Other]
     }
 
     fn call(&mut self, node: &Node, call: &Call) -> Vec<Possibility> {
@@ -193,26 +184,7 @@ impl Walk {
                 self.member(holder, key, *position)
             }
             ("value" | "optional.of" | "optional.ofNonZeroValue" | "dyn", [inner]) => self.visit(inner),
-            ("_+_" | "_-_" | "_*_" | "_/_" | "_%_", [left, right]) => {
-                let operands = [self.consume(left), self.consume(right)].concat();
-                let alike = operands.iter().find_map(|operand| match operand {
-                    Possibility::Literal(value) | Possibility::Like(value) => Some(Possibility::Like(value.clone())),
-                    Possibility::Reference(_) => None,
-                });
-                // A field stands only for its type, but a param would be taken for the result.
-                let field = references(operands).find(|it| it.root != "params").map(Possibility::Reference);
-                alike.or(field).into_iter().collect()
-            }
-            _ => {
-                let result = &call.overloads[0].result;
-                let example = match result {
-                    Declared::Of(TypeTag::Bool, _) => Some(true.into()),
-                    Declared::Of(TypeTag::Int, _) => Some(0.into()),
-                    Declared::Of(TypeTag::String, _) => Some("".into()),
-                    _ => None,
-                };
-                self.like(node, example.filter(|_| call.overloads.iter().all(|other| other.result == *result)))
-            }
+            _ => self.computed(node),
         }
     }
 

@@ -3,8 +3,8 @@
 mod controllers;
 pub(crate) mod go_types;
 mod groups;
-#[expect(dead_code)]
 pub(crate) mod plugins;
+pub(crate) mod side_writes;
 pub mod subresources;
 
 pub use controllers::is_garbage_collector;

@@ -18,7 +18,7 @@ pub(crate) const PLUGIN_FIELDS: [PluginField; 6] = [
         kind: POD,
         keys: &["spec", "priorityClassName"],
         plugin: "Priority",
-        effect: "has already set spec.priority, so the pod would get the class's name without its priority",
+        effect: "has already set spec.priority, so it refuses the pod once a class with another priority is named",
     },
     PluginField { kind: POD, keys: &["spec", "priority"], plugin: "Priority", effect: "has already set it" },
     PluginField { kind: POD, keys: &["spec", "preemptionPolicy"], plugin: "Priority", effect: "has already set it" },

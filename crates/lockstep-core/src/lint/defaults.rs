@@ -1,28 +1,33 @@
-//! Defaults that make every CREATE fail. Both checks run the engine, on objects made up for the purpose.
+//! Defaults that make every CREATE fail, or are never written. Each check runs the engine, on objects made up for the purpose.
 
 use lockstep_json::location::Location;
 use serde_json::{Value, json};
 
 use super::finding::{Check, Finding};
-use super::states::{Random, Space, skeleton};
-use super::subject::Subject;
+use super::states::{Random, Space, locations, skeleton};
+use super::subject::{Subject, strict};
+use super::trial::{Trial, bare_object};
 use crate::base::answers::Reason;
+use crate::base::request::Request;
 use crate::contract::Contract;
 use crate::expected::{self, defaulter};
-use crate::expression::{Mention, Possibility, Root};
+use crate::expression::{Mention, Root};
+use crate::json::clean::clean;
 use crate::rules::{Timing, reading};
 use crate::spec::{ContractSpec, FieldSpec};
 
-/// The states tried for each base object, in the search for defaults that do not settle.
+/// The states tried for each base object, when the defaults are run together.
 const STATES: usize = 200;
+const RETYPE: &str = "give the default the type that the rule expects";
+
+/// Whether the rule of a finding from [`invalid`] failed to evaluate, rather than being false.
+pub(super) fn is_error(finding: &Finding) -> bool {
+    finding.fix == RETYPE
+}
 
 /// Whether a value that the subject may write fails a rule of `judge`, whatever the rest of the object is.
 pub(super) fn invalid(subject: Subject<'_>, judge: &Contract) -> Option<Finding> {
-    let literals: Vec<_> = subject
-        .possibilities()
-        .into_iter()
-        .filter_map(|o| if let Possibility::Literal(v) = o { Some(v) } else { None })
-        .collect();
+    let literals = subject.literals();
     if literals.is_empty() {
         return None;
     }
@@ -42,11 +47,7 @@ pub(super) fn invalid(subject: Subject<'_>, judge: &Contract) -> Option<Finding>
         let is_error = refusal.reason == Reason::EvaluationError;
         let message =
             format!("the default {value} is refused by entry `{}`{whose}: {}", refusal.field, refusal.message);
-        let fix = if is_error {
-            "give the default the type that the rule expects"
-        } else {
-            "change the default, or the rule"
-        };
+        let fix = if is_error { RETYPE } else { "change the default, or the rule" };
         subject.finding(check, subject.value_key(), message, fix)
     })
 }
@@ -76,44 +77,85 @@ fn rules_on_the_value(subject: Subject<'_>, judge: &Contract) -> Option<Contract
                 && check.timing != Timing::Change
                 && !(is_one_of_several && validation.rule.contains("params"))
         });
-        FieldSpec {
-            name: own.name.clone(),
-            path: own.path.clone(),
-            aliases: own.aliases.clone(),
-            absent_means: own.absent_means.clone(),
-            normalize: own.normalize,
-            validations: kept.map(|(validation, _)| validation.clone()).collect(),
-            ..FieldSpec::default()
-        }
+        FieldSpec { validations: kept.map(|(validation, _)| validation.clone()).collect(), ..other.form() }
     };
     let fields =
         Subject::all(judge).filter(|other| subject.entry.path.overlaps(&other.entry.path)).map(cut_down).collect();
     Contract::compile(judge.name(), ContractSpec { fields, deletion: Vec::new(), ..judge.spec().clone() }).ok()
 }
 
-pub(super) fn unsettled(contract: &Contract, samples: &[&Value]) -> Option<Finding> {
+/// What the defaults do to each other.
+pub(super) fn together(contract: &Contract, samples: &[&Value]) -> Vec<Finding> {
     let writers: Vec<_> = Subject::all(contract).filter(|subject| subject.entry.source.is_some()).collect();
-    if !writers.iter().any(|writer| writer.entry.deciding_expressions().any(|e| !e.mentions().is_empty())) {
-        return None;
-    }
-    let mut bare = json!({"metadata": {"name": "sample"}, "spec": {}});
-    for writer in writers.iter().filter(|writer| writer.entry.path.has_wildcard()) {
-        skeleton(&writer.entry.path, &mut bare);
+    let has_inputs = writers.iter().any(|writer| writer.entry.deciding_expressions().any(|e| !e.mentions().is_empty()));
+    if !has_inputs && writers.iter().all(|writer| rival(*writer, &writers).is_none()) {
+        return Vec::new();
     }
     let mut random = Random::new(0);
-    let bases = std::iter::once(bare).chain(samples.iter().map(|sample| contract.reads().project(sample)));
-    let mut objects = bases.flat_map(|base| {
+    let bases =
+        std::iter::once(bare_object(&writers)).chain(samples.iter().map(|sample| contract.reads().project(sample)));
+    let mut objects = Vec::new();
+    for base in bases {
         let space = Space::new(&writers, &base);
-        std::iter::once(base.clone())
-            .chain((0..STATES).map(|_| space.any_state(&base, &mut random)))
-            .collect::<Vec<_>>()
-    });
-    objects.find_map(|object| {
-        let defaults = defaulter::defaults(&contract.rules, &object);
+        objects.push(base.clone());
+        objects.extend((0..STATES).map(|_| space.any_state(&base, &mut random)));
+    }
+    if let Some(finding) = unsettled(contract, &writers, &objects) {
+        return vec![finding];
+    }
+    let whole = std::cell::LazyCell::new(|| strict(contract));
+    writers.iter().filter_map(|writer| unused(*writer, rival(*writer, &writers)?, whole.as_ref()?, &objects)).collect()
+}
+
+/// A default for every object that may stand in the subject's way.
+fn rival<'a>(subject: Subject<'_>, writers: &[Subject<'a>]) -> Option<Subject<'a>> {
+    writers.iter().copied().find(|other| {
+        let is_seen = subject.entry.deciding_reads.iter().any(|reading| reading.sees(&other.entry.path));
+        let is_ahead = other.constant().is_some() && other.entry.path.overlaps(&subject.entry.path);
+        other.index != subject.index
+            && other.entry.when.is_none()
+            && (is_ahead || (is_seen && other.index > subject.index))
+    })
+}
+
+/// A default that is written if it is the only one, and never if it is not.
+fn unused(subject: Subject<'_>, rival: Subject<'_>, whole: &Contract, objects: &[Value]) -> Option<Finding> {
+    let (alone, constant) = (Trial::of_default(subject).filter(|_| !subject.entry.is_derived())?, subject.constant());
+    let mut chances = objects.iter().filter(|object| alone.writes(object).is_some()).peekable();
+    chances.peek()?;
+    let is_written = |object: &Value| {
+        let mut result = object.clone();
+        json_patch::patch(&mut result, &whole.mutate(&Request::create(object)).patch).ok();
+        let gained = locations(&subject.entry.path, &result).into_iter().filter(|at| at.get(object).is_none());
+        gained.filter_map(|at| at.get(&result)).any(|value| constant.as_ref().is_none_or(|own| is_part_of(own, value)))
+    };
+    let (name, path) = (&rival.entry.name, &rival.entry.path);
+    let message = if path.overlaps(&subject.entry.path) {
+        format!("this default is never written: entry `{name}` fills {path} first")
+    } else {
+        format!("this default is always taken back, once entry `{name}` has written {path}")
+    };
+    let fix = "defaults are judged on the finished object, not in order: put both in one entry, or drop one";
+    subject.finding(Check::UnusedDefault, subject.value_key(), message, fix).filter(|_| !chances.any(is_written))
+}
+
+fn is_part_of(part: &Value, whole: &Value) -> bool {
+    match (part, whole) {
+        (Value::Object(map), Value::Object(_)) => map.iter().all(|(key, inner)| is_part_of(inner, &whole[key])),
+        (Value::Array(items), Value::Array(all)) => {
+            items.len() == all.len() && items.iter().zip(all).all(|(a, b)| is_part_of(a, b))
+        }
+        _ => clean(part) == clean(whole),
+    }
+}
+
+fn unsettled(contract: &Contract, writers: &[Subject<'_>], objects: &[Value]) -> Option<Finding> {
+    objects.iter().find_map(|object| {
+        let defaults = defaulter::defaults(&contract.rules, object);
         let restless: Vec<_> =
             writers.iter().filter(|w| defaults.failures.iter().any(|f| f.index == w.index)).collect();
         let names: Vec<_> = restless.iter().map(|writer| format!("`{}`", writer.entry.name)).collect();
-        let shown = crate::base::text::show(Some(&object));
+        let shown = crate::base::text::show(Some(object));
         let message =
             format!("the defaults of {} never settle for {shown}, so its CREATE is refused", names.join(" and "));
         let first = restless

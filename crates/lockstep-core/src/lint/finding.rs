@@ -6,15 +6,28 @@ use serde::Serialize;
 
 use crate::contract::Contract;
 
-/// A kind of finding. Its name is the key in an entry's `ignoreLint`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[non_exhaustive]
-pub enum Check {
+macro_rules! checks {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        /// A kind of finding. Its name is the key in an entry's `ignoreLint`.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+        #[non_exhaustive]
+        pub enum Check {
+            $($(#[$doc])* $name,)*
+        }
+
+        impl Check {
+            /// Every check.
+            pub const ALL: &[Self] = &[$(Self::$name,)*];
+        }
+    };
+}
+
+checks! {
     /// The CRD does not serve the target's version.
     UnknownVersion,
     /// A path, or a field in an expression, is not in the schema.
     UnknownField,
-    /// A value does not have the type that the schema wants.
+    /// A value is not one that the schema takes.
     WrongType,
     /// The API server would drop a default or a record.
     Pruned,
@@ -38,23 +51,29 @@ pub enum Check {
     StuckObject,
     /// An `ignoreLint` names no check, or gives no reason.
     InvalidIgnore,
+    /// An expression uses a value as one of another type.
+    TypeError,
+    /// An expression reads a key that a param lacks.
+    UnknownParam,
+    /// The kind's own default, or an admission plugin, comes before an entry's default.
+    LateDefault,
+    /// The API server drops, rounds or respells a default.
+    AlteredDefault,
+    /// Another entry keeps a default from ever being written.
+    UnusedDefault,
+    /// A `Derived` entry reads its own path.
+    SelfDerived,
+    /// A default under `[name=X]` adds no such item.
+    MissingItem,
+    /// An `oldSelf` rule is on a field whose zero value Go omits.
+    OmittedZero,
+    /// `/status` or a binding can change a guarded path unjudged.
+    StatusWritable,
+    /// Objects that lack an `Immutable` field can never gain its default. Always a note.
+    NeverGained,
+    /// A manifest that can be created cannot be applied as an update. Always a note.
+    CreateOnlyDefault,
 }
-
-pub(super) const IGNORABLE: [Check; 13] = [
-    Check::UnknownVersion,
-    Check::UnknownField,
-    Check::WrongType,
-    Check::Pruned,
-    Check::NoStatusSubresource,
-    Check::Scalable,
-    Check::StrippedField,
-    Check::InvalidDefault,
-    Check::UnsettledDefaults,
-    Check::Conflict,
-    Check::PositionalPairing,
-    Check::LiftableFreeze,
-    Check::StuckObject,
-];
 
 impl fmt::Display for Check {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -78,6 +97,10 @@ pub struct Finding {
     pub message: String,
     /// What to do about it.
     pub fix: String,
+    /// It is often meant, so it does not make the contract unclean.
+    pub is_note: bool,
+    /// It is only a note if another of the contract's targets is free of it.
+    pub(super) may_be_meant: bool,
 }
 
 impl Finding {
@@ -88,7 +111,12 @@ impl Finding {
         message: String,
         fix: impl Into<String>,
     ) -> Self {
-        Self { check, contract: contract.name().to_owned(), place, position: None, message, fix: fix.into() }
+        let (contract, fix) = (contract.name().to_owned(), fix.into());
+        Self { check, contract, place, position: None, message, fix, is_note: false, may_be_meant: false }
+    }
+
+    pub(super) fn note(self) -> Self {
+        Self { is_note: true, ..self }
     }
 }
 
@@ -98,12 +126,8 @@ impl fmt::Display for Finding {
     }
 }
 
-pub(super) fn without_repeats(findings: Vec<Finding>) -> Vec<Finding> {
-    let mut distinct: Vec<Finding> = Vec::new();
-    for finding in findings {
-        if !distinct.iter().any(|earlier| (&earlier.place, &earlier.message) == (&finding.place, &finding.message)) {
-            distinct.push(finding);
-        }
-    }
-    distinct
+pub(super) fn without_repeats(mut findings: Vec<Finding>) -> Vec<Finding> {
+    let mut seen = std::collections::HashSet::new();
+    findings.retain(|finding| seen.insert((finding.place.clone(), finding.message.clone())));
+    findings
 }

@@ -1,13 +1,18 @@
 //! Two contracts that fight over a path. The laws hold for each alone, and say nothing about a pair.
 
+use serde_json::Value;
+
 use super::defaults;
 use super::finding::{Check, Finding, without_repeats};
+use super::meaning::{calls_functions, conjuncts, meaning, negated};
 use super::subject::Subject;
+use super::trial::{Trial, states};
 use crate::contract::Contract;
-use crate::expression::Possibility;
+use crate::expression::Expression;
+use crate::json::clean::clean;
 use crate::rules::form::Form;
 use crate::rules::{Entry, Timing};
-use crate::spec::{Enforcement, LabelSelector, UpdatePolicy};
+use crate::spec::{Enforcement, FieldSpec, LabelSelector, UpdatePolicy};
 
 /// Where `contract` fights with `other`. The findings are placed in `contract`.
 pub fn check_overlap(contract: &Contract, other: &Contract) -> Vec<Finding> {
@@ -50,28 +55,11 @@ fn quarrel(own: Subject<'_>, theirs: Subject<'_>) -> Option<(&'static str, Strin
         return Some(("record.path", format!("keeps the record of another field in {}", other.path)));
     }
     let (own_spec, their_spec) = (own.spec(), theirs.spec());
-    let never_both = own_spec
-        .when
-        .as_ref()
-        .zip(their_spec.when.as_ref())
-        .is_some_and(|(x, y)| excludes(x.trim(), y.trim()) || excludes(y.trim(), x.trim()));
     let leaves_out =
         |outer: &Entry, inner: &Entry| outer.except.iter().any(|except| outer.path.join(&except.0).covers(&inner.path));
-    if !a.path.overlaps(&b.path) || never_both || leaves_out(a, b) || leaves_out(b, a) {
+    if !a.path.overlaps(&b.path) || leaves_out(a, b) || leaves_out(b, a) {
         return None;
     }
-    let value = |subject: Subject<'_>| {
-        let spec = subject.spec();
-        let varies = subject.entry.value_expression().is_some_and(|value| !value.mentions().is_empty());
-        let source = spec.value_expression.clone().filter(|_| varies);
-        let params =
-            source.as_ref().filter(|text| text.contains("params")).map(|_| subject.contract.spec().params.clone());
-        let constant = match &subject.possibilities()[..] {
-            [Possibility::Literal(value)] if !varies => Some(value.clone()),
-            _ => None,
-        };
-        (subject.entry.path.0.len(), constant, source, params)
-    };
     let writes = |entry: &Entry| entry.source.is_some() || entry.is_derived();
     let is_rivalry = a.path.meets(&b.path) || a.is_derived() || b.is_derived();
     // A derived value that follows its inputs cannot also stay as it is.
@@ -80,7 +68,7 @@ fn quarrel(own: Subject<'_>, theirs: Subject<'_>) -> Option<(&'static str, Strin
     let forms = [own_spec, their_spec].map(|spec| Form::of(spec).0);
     let compares = |subject: Subject<'_>| subject.entry.policy != UpdatePolicy::Mutable;
 
-    if writes(a) && writes(b) && is_rivalry && value(own) != value(theirs) {
+    let problem = if writes(a) && writes(b) && is_rivalry && !write_alike(own, theirs) {
         Some(("path", format!("writes another value to {}", b.path)))
     } else if a.is_derived() && holds(b) && (moves(a) || a.path.meets(&b.path)) {
         Some((
@@ -103,33 +91,72 @@ fn quarrel(own: Subject<'_>, theirs: Subject<'_>) -> Option<(&'static str, Strin
         Some(("path", format!("normalizes {} differently, so the two disagree on what a change is", b.path)))
     } else {
         None
-    }
+    };
+    problem.filter(|_| !never_both(own, theirs))
 }
 
 /// A freeze gives way only for values that its own contract finds bad.
 fn blocks_repair(freeze: Subject<'_>, judge: Subject<'_>) -> bool {
-    let twins = Subject::all(freeze.contract).filter(|twin| twin.entry.path.meets(&judge.entry.path));
-    let known: Vec<_> = twins.clone().flat_map(|twin| &twin.entry.checks).map(|check| check.rule.source()).collect();
-    let has_own_rule = (judge.entry.checks.iter())
-        .any(|check| check.timing == Timing::Always && !check.only_warns && !known.contains(&check.rule.source()));
-    let alone_requires = judge.entry.required && !twins.clone().any(|twin| twin.entry.required);
-    let keeps_absence = freeze.entry.policy == UpdatePolicy::Immutable;
-    freeze.entry.is_frozen()
-        && freeze.entry.path.covers(&judge.entry.path)
-        && (has_own_rule || (alone_requires && keeps_absence))
+    if !freeze.entry.is_frozen() || !freeze.entry.path.covers(&judge.entry.path) {
+        return false;
+    }
+    let twins: Vec<_> = Subject::all(freeze.contract).filter(|twin| twin.entry.path.meets(&judge.entry.path)).collect();
+    let alone_requires = judge.entry.required && !twins.iter().any(|twin| twin.entry.required);
+    (alone_requires && freeze.entry.policy == UpdatePolicy::Immutable) || refuses_more(judge, &twins)
 }
 
-/// Whether two conditions plainly never hold together: `a` and `!a`, `a == 1` and `a != 1`, or `a == 1` and `a == 2`.
-fn excludes(x: &str, y: &str) -> bool {
-    let is_one_term = |text: &str| !text.contains(['|', '&', ':', '=', '<', '>']);
-    let sides = |text: &str, operator: &str| {
-        let (left, right) =
-            text.split_once(operator).filter(|(left, right)| is_one_term(left) && is_one_term(right))?;
-        let literal: serde_json::Value = serde_json::from_str(&right.replace('\'', "\"")).ok()?;
-        Some((left.trim().to_owned(), literal))
+fn state_rules(subject: Subject<'_>) -> Vec<&Expression> {
+    let checks = subject.entry.checks.iter().filter(|check| check.timing == Timing::Always && !check.only_warns);
+    checks.map(|check| &check.rule).collect()
+}
+
+/// Whether the judge's validations refuse a value that those of the others let pass.
+fn refuses_more(judge: Subject<'_>, others: &[Subject<'_>]) -> bool {
+    let terms = |subject: Subject<'_>| -> Vec<_> {
+        state_rules(subject).iter().flat_map(|rule| conjuncts(rule.tree(), &subject.entry.path)).collect()
     };
-    let by_comparison = sides(x, "==").is_some_and(|own| {
-        sides(y, "==").is_some_and(|other| own.0 == other.0 && own.1 != other.1) || sides(y, "!=") == Some(own)
-    });
-    y == format!("!({x})") || (is_one_term(x) && y == format!("!{x}")) || by_comparison
+    let known: Vec<_> = others.iter().copied().flat_map(terms).collect();
+    if terms(judge).iter().all(|term| known.contains(term)) {
+        return false;
+    }
+    let trial = |subject: &Subject<'_>| {
+        let FieldSpec { validations, .. } = subject.spec().clone();
+        Trial::of(*subject, FieldSpec { validations, ..subject.form() })
+    };
+    let (Some(own), Some(theirs)) = (trial(&judge), others.iter().map(trial).collect::<Option<Vec<_>>>()) else {
+        return true;
+    };
+    let is_gap = |state: &Value| own.refuses(state) && !theirs.iter().any(|other| other.refuses(state));
+    state_rules(judge).into_iter().any(calls_functions)
+        || states(&[&[judge], others].concat(), state_rules).iter().any(is_gap)
+}
+
+/// Whether the two entries' conditions never hold together.
+fn never_both(a: Subject<'_>, b: Subject<'_>) -> bool {
+    let (Some(x), Some(y)) = (&a.entry.when, &b.entry.when) else { return false };
+    let theirs = conjuncts(y.tree(), &b.entry.path);
+    if conjuncts(x.tree(), &a.entry.path).iter().any(|term| theirs.contains(&negated(term))) {
+        return true;
+    }
+    let (Some(first), Some(second)) = (Trial::of_when(a), Trial::of_when(b)) else { return false };
+    let states = states(&[a, b], |subject| subject.entry.when.iter().collect());
+    let answers: Vec<_> = states.iter().map(|state| (first.applies(state), second.applies(state))).collect();
+    // If one of them never held, the values that were tried prove nothing.
+    answers.contains(&(true, false)) && answers.contains(&(false, true)) && !answers.contains(&(true, true))
+}
+
+fn write_alike(a: Subject<'_>, b: Subject<'_>) -> bool {
+    let value = |subject: Subject<'_>| match subject.constant() {
+        Some(constant) => Some(clean(&constant).to_string()),
+        None => subject.entry.value_expression().map(|value| meaning(value.tree(), &subject.entry.path)),
+    };
+    if !a.entry.path.meets(&b.entry.path) || value(a) == value(b) {
+        return a.entry.path.meets(&b.entry.path);
+    }
+    let is_telling = |subject: &Subject<'_>| !subject.entry.value_expression().is_some_and(calls_functions);
+    let trial = |subject| Some(subject).filter(is_telling).and_then(Trial::of_default);
+    let (Some(first), Some(second)) = (trial(a), trial(b)) else { return false };
+    let states = states(&[a, b], |subject| subject.entry.deciding_expressions().collect());
+    let mut both = states.iter().filter_map(|state| first.writes(state).zip(second.writes(state))).peekable();
+    both.peek().is_some() && both.all(|(own, theirs)| own == theirs)
 }

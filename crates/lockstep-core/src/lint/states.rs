@@ -126,9 +126,19 @@ fn mentioned_by(subject: Subject<'_>) -> Vec<Value> {
 
 impl Space {
     pub fn new(subjects: &[Subject<'_>], sample: &Value) -> Self {
+        Self::over(subjects, sample, paths_of, &[])
+    }
+
+    /// The space of only some paths, with further values to try at each.
+    pub fn over<'a>(
+        subjects: &[Subject<'a>],
+        sample: &Value,
+        paths_of: impl Fn(Subject<'a>) -> Vec<Path>,
+        further: &[Value],
+    ) -> Self {
         let mut places: Vec<(Location, Vec<Value>)> = Vec::new();
         for subject in subjects {
-            let mentioned = mentioned_by(*subject);
+            let mentioned = [&mentioned_by(*subject), further].concat();
             for location in paths_of(*subject).iter().flat_map(|path| locations(path, sample)) {
                 match places.iter_mut().find(|(known, _)| *known == location) {
                     Some((_, values)) => values.extend(mentioned.iter().cloned()),

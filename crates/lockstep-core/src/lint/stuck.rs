@@ -8,15 +8,17 @@ use lockstep_json::location::Location;
 use serde_json::Value;
 
 use super::finding::{Check, Finding};
+use super::meaning::computes;
 use super::states::{Place, Random, Space, paths_of};
-use super::subject::Subject;
+use super::subject::{Subject, strict};
 use crate::base::answers::Violation;
 use crate::base::request::Request;
 use crate::base::text::show;
 use crate::chain::admit;
 use crate::contract::Contract;
 use crate::json::path::Path;
-use crate::spec::{ContractSpec, Enforcement};
+use crate::schema::Schema;
+use crate::spec::{ContractSpec, UpdatePolicy};
 
 /// Objects judged for each group of entries that read the same fields.
 const MAX_JUDGEMENTS: usize = 20_000;
@@ -29,6 +31,8 @@ const RANDOM_STATES: usize = 200;
 pub struct Search {
     /// The stuck object that differs least from the sample.
     pub stuck: Option<StuckObject>,
+    /// A note on an object that looks stuck, but that a value which the search did not think of may free.
+    pub doubt: Option<Finding>,
     /// The stored states that were tried.
     pub states: usize,
     /// The search stopped at its bound, with states left to try.
@@ -54,14 +58,14 @@ pub struct StuckObject {
 /// Searches the stored states around a sample: each field absent, aliased, invalid, or another value that the contract
 /// mentions. The same seed gives the same answer.
 pub fn search(contract: &Contract, sample: &Value, seed: u64) -> Search {
-    // A contract that only warns today is meant to deny one day.
-    let spec = ContractSpec {
-        enforcement: Enforcement::Deny,
-        exempt: <_>::default(),
-        object_selector: None,
-        ..contract.spec().clone()
-    };
-    let Ok(strict) = Contract::compile(contract.name(), spec) else { return Search::default() };
+    search_within(contract, sample, seed, &[])
+}
+
+/// As [`search`]. It passes over the states that the kind's schema, built in or in one of these CRDs, rules out.
+pub fn search_within(contract: &Contract, sample: &Value, seed: u64, crds: &[&Value]) -> Search {
+    let text = |key: &str| sample[key].as_str().unwrap_or_default();
+    let schema = Schema::find(crds, text("apiVersion"), text("kind"));
+    let Some(strict) = strict(contract) else { return Search::default() };
     let mut sample = strict.reads().project(sample);
     if let Some(metadata) = sample.get_mut("metadata").and_then(Value::as_object_mut) {
         metadata.retain(|key, _| !crate::json::metadata::STRIPPED_METADATA.contains(&key.as_str()));
@@ -81,10 +85,23 @@ pub fn search(contract: &Contract, sample: &Value, seed: u64) -> Search {
             goals: Vec::new(),
             judgements: 0,
         };
-        for (distance, stored) in stored_states(&space, &sample, seed).filter(|(distance, _)| *distance < smallest) {
+        let known = schema.map(|schema| objections(schema, &space, &sample)).unwrap_or_default();
+        let can_be_stored =
+            |state: &Value| schema.is_none_or(|schema| objections(schema, &space, state).is_subset(&known));
+        let states = stored_states(&space, &sample, seed);
+        for (distance, stored) in states.filter(|(distance, state)| *distance < smallest && can_be_stored(state)) {
             result.states += 1;
             match explorer.can_conform(&stored) {
                 Some(true) => continue,
+                Some(false) if explorer.may_lack_a_value(&stored) => {
+                    let doubt = || {
+                        let finding = explorer.describe(stored, &sample)?.finding;
+                        let message = format!("with the values that were tried, {}", finding.message);
+                        Some(Finding { message, fix: "give a sample that conforms".to_owned(), ..finding.note() })
+                    };
+                    result.doubt = result.doubt.or_else(doubt);
+                    continue;
+                }
                 Some(false) => {
                     result.stuck = explorer.describe(stored, &sample);
                     smallest = distance;
@@ -95,6 +112,16 @@ pub fn search(contract: &Contract, sample: &Value, seed: u64) -> Search {
         }
     }
     result
+}
+
+/// The paths that the API server would refuse in an object, or would not store as they are. The sample has some too,
+/// since it is cut down to what the contract reads.
+fn objections(schema: Schema<'_>, space: &Space, object: &Value) -> HashSet<String> {
+    let mut decoded = object.clone();
+    let refused = schema.decode(&mut decoded).err().unwrap_or_else(|| schema.validate(&decoded));
+    let places = space.0.iter().map(|place| &place.location);
+    let altered = places.filter(|at| at.get(object).is_some() != at.get(&decoded).is_some());
+    refused.into_iter().map(|mismatch| mismatch.path).chain(altered.map(Location::to_string)).collect()
 }
 
 /// The entries, in groups that share no field. Each is searched alone, which keeps the states few.
@@ -179,6 +206,12 @@ impl Explorer<'_> {
             goal.remove("status");
             goal.extend(state.get("status").map(|status| ("status".to_owned(), status.clone())));
         }
+        // A rule that orders two fields may need one to go just past the other.
+        let numbers = self.space.0.iter().filter_map(|place| place.location.get(state)?.as_i64());
+        for number in numbers.flat_map(|number| [number.saturating_sub(1), number.saturating_add(1)]) {
+            let numeric = places(0).filter(|(_, place)| place.values.iter().flatten().any(Value::is_number));
+            whole.extend(numeric.map(|(_, place)| place.with(state, Some(&number.into()))));
+        }
         let singles = || variants(state.clone(), places(0));
         let pairs = singles().flat_map(move |(index, single)| variants(single, places(index + 1)));
         whole.into_iter().chain(singles().chain(pairs).map(|(_, update)| update))
@@ -218,6 +251,23 @@ impl Explorer<'_> {
             queue.extend(reached.into_iter().filter(|state| seen.insert(state.clone())));
         }
         Some(false)
+    }
+
+    /// Whether a broken rule computes, on a field that can change. Its literals then need not hold the value it wants.
+    fn may_lack_a_value(&self, stored: &Value) -> bool {
+        let broken = self.contract.audit(stored).violations;
+        let holds = |other: &Subject<'_>, path: &Path| {
+            other.entry.policy != UpdatePolicy::Mutable && other.entry.path.covers(path)
+        };
+        let is_broken = |subject: &&Subject<'_>| broken.iter().any(|violation| violation.field == subject.entry.name);
+        self.group.iter().filter(is_broken).all(|subject| {
+            let can_change =
+                |path: &Path| *path == subject.entry.path || !self.group.iter().any(|other| holds(other, path));
+            let computing = subject.entry.checks.iter().filter(|check| computes(&check.rule));
+            computing
+                .flat_map(|check| subject.reaches(&check.rule.outline()))
+                .any(|reach| reach.paths.iter().any(can_change))
+        })
     }
 
     fn describe(&self, stored: Value, sample: &Value) -> Option<StuckObject> {

@@ -1,13 +1,13 @@
 //! One entry, as the checks look at it.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::finding::{Check, Finding};
 use crate::contract::Contract;
 use crate::expression::{Expression, Input, Outline, Possibility, Reference, Root};
 use crate::json::path::{Path, Step};
 use crate::rules::{Entry, Source, reading};
-use crate::spec::FieldSpec;
+use crate::spec::{ContractSpec, Enforcement, FieldSpec, Target};
 
 #[derive(Clone, Copy)]
 pub(super) struct Subject<'a> {
@@ -17,6 +17,7 @@ pub(super) struct Subject<'a> {
 }
 
 /// Where in the object a reference leads.
+#[derive(Clone)]
 pub(super) struct Reach {
     /// More than one if `parent` may be either of two maps.
     pub paths: Vec<Path>,
@@ -64,14 +65,23 @@ impl Reach {
         })
     }
 
-    /// Whether the expression itself spells out this step of the path.
-    pub fn spells(&self, path: &Path, step: usize) -> bool {
-        step + self.positions.len() >= path.0.len()
-    }
-
     pub fn position(&self, path: &Path, step: usize) -> Option<(usize, usize)> {
         *self.positions.get((step + self.positions.len()).checked_sub(path.0.len())?)?
     }
+}
+
+/// The contract as it judges an object that it selects. One that only warns today is meant to deny one day.
+pub(super) fn strict(contract: &Contract) -> Option<Contract> {
+    let (enforcement, exempt) = (Enforcement::Deny, <_>::default());
+    let spec = ContractSpec { enforcement, exempt, object_selector: None, ..contract.spec().clone() };
+    Contract::compile(contract.name(), spec).ok()
+}
+
+pub(super) fn reads_the_kind(expression: &Expression) -> bool {
+    let is_kind = |input: &Input| {
+        input.root == Root::Object && matches!(&input.keys[..], [key] if ["kind", "apiVersion"].contains(&&**key))
+    };
+    expression.mentions().iter().any(|mention| is_kind(&mention.input))
 }
 
 /// The value of a reference to a param.
@@ -135,8 +145,49 @@ impl<'a> Subject<'a> {
         if self.entry.value_expression().is_some() { "valueExpression" } else { "value" }
     }
 
+    /// Whether `when` keeps the entry from one of several targets.
+    pub fn leaves_out(self, target: &Target) -> bool {
+        let object = json!({"apiVersion": target.api_version, "kind": target.kind});
+        let is_false = |when: &Expression| when.on(&object).test(<_>::default(), &<_>::default()) == Ok(false);
+        self.entry.when.as_ref().is_some_and(|when| reads_the_kind(when) && is_false(when))
+    }
+
+    /// The entry with its normalization and no rule.
+    pub fn form(self) -> FieldSpec {
+        let FieldSpec { name, path, aliases, absent_means, empty_is_absent, normalize, .. } = self.spec().clone();
+        FieldSpec { name, path, aliases, absent_means, empty_is_absent, normalize, ..FieldSpec::default() }
+    }
+
+    /// The contract with `own` for this entry, the other entries' [forms](Self::form), and nothing that skips an object.
+    pub fn with_only(self, own: FieldSpec) -> Option<Contract> {
+        let mut fields: Vec<_> = Self::all(self.contract).map(Self::form).collect();
+        fields[self.index] = own;
+        let ContractSpec { targets, subresources, params, .. } = self.contract.spec().clone();
+        Contract::compile(
+            self.contract.name(),
+            ContractSpec { targets, subresources, params, fields, ..<_>::default() },
+        )
+        .ok()
+    }
+
+    /// The values that the entry is known to write, in some case.
+    pub fn literals(self) -> Vec<Value> {
+        let literal = |possibility| if let Possibility::Literal(value) = possibility { Some(value) } else { None };
+        self.possibilities().into_iter().filter_map(literal).collect()
+    }
+
+    pub fn has_only_literals(self) -> bool {
+        self.possibilities().iter().all(|possibility| matches!(possibility, Possibility::Literal(_)))
+    }
+
+    /// The value, if it is the same for every object.
+    pub fn constant(self) -> Option<Value> {
+        let varies = self.entry.value_expression().is_some_and(|value| !value.mentions().is_empty());
+        self.literals().pop().filter(|_| !varies)
+    }
+
     /// What the entry may write, with params looked up.
-    pub fn possibilities(self) -> Vec<Possibility> {
+    fn possibilities(self) -> Vec<Possibility> {
         let expression = match &self.entry.source {
             Some(Source::Computed(expression)) => expression,
             Some(Source::Literal(value)) => return vec![Possibility::Literal(value.clone())],

@@ -8,6 +8,8 @@ use serde_json::Value;
 use super::node::Schema;
 use crate::base::text::show;
 
+pub(super) const REQUIRED: &str = "is required";
+
 /// A part of an object that the API server would refuse.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -21,6 +23,10 @@ pub struct Mismatch {
 impl Mismatch {
     pub(super) fn at(location: &Location, message: String) -> Self {
         Self { path: location.to_string(), message }
+    }
+
+    pub(crate) fn is_absence(&self) -> bool {
+        self.message == REQUIRED
     }
 }
 

@@ -79,6 +79,11 @@ impl<'a> Schema<'a> {
         self.is_go
     }
 
+    /// Whether it is one of those that the binary carries, rather than the cluster's own.
+    pub(crate) fn is_carried(self) -> bool {
+        self.is_go && self.types.is_none()
+    }
+
     /// Whether the kind has a status subresource, so that no other write changes `status`.
     pub fn has_status(self) -> bool {
         self.has_status

@@ -6,7 +6,7 @@ use lockstep_json::location::{Location, Segment};
 use serde_json::{Map, Value};
 
 use super::go_values::wrong_format;
-use super::mismatch::{Mismatch, wrong_type};
+use super::mismatch::{Mismatch, REQUIRED, wrong_type};
 use super::node::Schema;
 use crate::base::text::show;
 use crate::expression::Pattern;
@@ -97,7 +97,7 @@ impl<'a> Validator<'a> {
         self.refuse(wrong_size(schema, map.len(), "Properties", "keys"));
         let required = schema.keyword("required").as_array().into_iter().flatten().filter_map(Value::as_str);
         for key in required.filter(|key| !map.contains_key(*key)) {
-            self.inside(Segment::Key(key.into()), |this| this.refuse(Some("is required".to_owned())));
+            self.inside(Segment::Key(key.into()), |this| this.refuse(Some(REQUIRED.to_owned())));
         }
         for (key, value) in map {
             // What the schema itself says of `metadata`, such as a pattern for the name, counts too.

@@ -1,42 +1,20 @@
 //! Each lint check, on a contract that has the fault and on its near twin that does not.
 #![cfg(test)]
 
-use lockstep_core::Contract;
-use lockstep_core::lint::{self, Check, Finding};
-use serde_json::{Value, json};
+mod built_in;
+mod entries;
+mod overlap;
+mod stuck;
+mod support;
+mod types;
 
-fn yaml(text: &str) -> Value {
-    serde_saphyr::from_str(text).unwrap()
-}
+use lockstep_core::lint::{self, Check};
 
-fn named(name: &str, mut spec: Value) -> Contract {
-    spec["targets"] = json!([{"apiVersion": "example.com/v1", "kind": "Widget"}]);
-    Contract::compile(name, serde_json::from_value(spec).unwrap()).unwrap()
-}
-
-fn contract(fields: &str) -> Contract {
-    named("c", json!({"fields": yaml(&format!("[{fields}]")), "params": {"count": 3, "tier": "tin"}}))
-}
-
-fn crd() -> Value {
-    yaml(include_str!("widgets.yaml"))
-}
-
-fn widget(spec: &str) -> Value {
-    json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "w"}, "spec": yaml(spec)})
-}
-
-#[track_caller]
-fn assert_finds(findings: &[Finding], check: Check, text: &str) {
-    assert!(
-        matches!(findings, [only] if only.check == check && only.to_string().contains(text)),
-        "{text}: {findings:#?}"
-    );
-}
+use crate::support::{assert_finds, contract, crd};
 
 #[test]
 fn the_schema_checks_name_the_place_and_the_fix() {
-    use Check::{Pruned, Scalable, UnknownField, WrongType};
+    use Check::{LateDefault, Pruned, Scalable, UnknownField, WrongType};
     for (fields, check, text) in [
         ("{name: a, path: spec.teir}", UnknownField, "did you mean `tier`?"),
         ("{name: a, path: spec.parts.role}", UnknownField, "[name=*]"),
@@ -63,6 +41,11 @@ fn the_schema_checks_name_the_place_and_the_fix() {
         ("{name: a, path: spec.tier, valueExpression: object.spec.?replicas}", WrongType, "integer"),
         ("{name: a, path: spec.color, value: pink}", WrongType, "not among"),
         ("{name: a, path: spec.color, value: pink}", WrongType, "write a value that the schema takes"),
+        ("{name: a, path: spec.size, value: 10}", WrongType, "at most 9"),
+        ("{name: a, path: spec.zone, value: EU}", WrongType, "does not match"),
+        ("{name: a, path: spec.owner, value: {desk: a}}", WrongType, "(at team): is required"),
+        ("{name: a, path: spec.mode, value: slow}", LateDefault, "never fires"),
+        ("{name: a, path: spec.network.dns, value: false}", LateDefault, "only if it is not"),
         ("{name: a, path: spec.replicas, absentMeans: '1'}", WrongType, "absentMeans"),
         ("{name: a, path: spec.tier, updatePolicy: Recorded, record: {path: status.count}}", WrongType, "status.count"),
         ("{name: a, path: spec.extra, value: x}", Pruned, "default would be pruned"),
@@ -141,6 +124,12 @@ fn the_checks_that_need_no_schema_find_their_faults() {
             LiftableFreeze,
             "ignoreLint",
         ),
+        (
+            "{name: a, path: spec.tier, when: '!has(object.spec.color)', updatePolicy: Immutable},
+             {name: b, path: spec.color, updatePolicy: SetOnce}",
+            LiftableFreeze,
+            "spec.color",
+        ),
         ("{name: a, path: spec.tier, when: has(object.metadata.deletionTimestamp)}", StrippedField, "always absent"),
         ("{name: a, path: spec.tier, ignoreLint: {LiftableFreez: why}}", InvalidIgnore, "`LiftableFreeze`"),
         ("{name: a, path: spec.tier, ignoreLint: {LiftableFreeze: ''}}", InvalidIgnore, "without a reason"),
@@ -154,13 +143,22 @@ fn sound_contracts_are_clean() {
     for fields in [
         "{name: a, path: spec, updatePolicy: Immutable, except: [replicas]}",
         "{name: a, path: spec, validations: [{rule: has(self.tier)}]}",
-        "{name: a, path: spec.tier, when: \"'x' in object.spec.parts || 'x' in object.spec.limits\"}",
+        "{name: a, path: spec.tier, when: \"'x' in object.spec.tags || 'x' in object.spec.limits\"}",
         "{name: a, path: spec.parts, validations: [{rule: \"self.map(p, true, {'k': p}).all(q, has(q.k))\"}]}",
         "{name: a, path: spec.tier, valueExpression: params.tier + object.spec.color, validations: [{rule: self != 'tin'}]}",
         "{name: a, path: spec.tier, validations: [{rule: has(object.spec) && has(object.spec.replicas)}]}",
         "{name: a, path: spec.tier, value: tin}, {name: b, path: spec, validations: [{rule: has(self.color)}]}",
         "{name: a, path: spec.tier, when: \"has(object.metadata.labels) && 'x' in object.metadata.labels\",
           updatePolicy: Immutable}, {name: b, path: metadata.labels.x, updatePolicy: Immutable}",
+        "{name: a, path: spec.network.dns, value: true}",
+        "{name: a, path: spec.mode, value: slow, updatePolicy: Derived}",
+        "{name: a, path: spec.owner, value: {}}, {name: b, path: spec.owner.team, value: t}",
+        "{name: a, path: spec.tier, when: has(object.spec.color), updatePolicy: Immutable},
+         {name: b, path: spec.color, updatePolicy: SetOnce}",
+        "{name: a, path: spec.tier, when: fields.b == 'red', updatePolicy: Immutable},
+         {name: b, path: spec.color, updatePolicy: SetOnce}",
+        "{name: a, path: spec.tier, when: fields.b == 'red', updatePolicy: Immutable},
+         {name: b, path: spec.color, required: true, validations: [{rule: oldSelf == self}]}",
         "{name: a, path: spec.free.any.thing, value: {deep: [1]}}",
         "{name: a, path: spec.cpu, value: 1, normalize: Quantity, updatePolicy: Recorded, record: {path: status.tier}}",
         "{name: a, path: spec.tier, valueExpression: string(object.spec.replicas)}",
@@ -177,85 +175,4 @@ fn sound_contracts_are_clean() {
     ] {
         assert_eq!(lint::check(&contract(fields), &[&crd()], &[]), [], "{fields}");
     }
-}
-
-#[test]
-fn two_contracts_fight_only_where_they_meet_and_disagree() {
-    let pair = |a: &str, b: &str, apart: bool| {
-        let spec = |field: &str, team| {
-            let selector = apart.then(|| json!({"matchLabels": {"team": team}}));
-            json!({"fields": [yaml(&format!("{{name: f, {field}}}"))], "objectSelector": selector})
-        };
-        lint::check_overlap(&named("a", spec(a, "x")), &named("b", spec(b, "y")))
-    };
-    let derived = "path: spec.tier, updatePolicy: Derived, valueExpression: object.spec.color";
-    for (a, b, text) in [
-        ("path: spec.tier, value: x", "path: spec.tier, value: z", "another value"),
-        (derived, "path: spec, updatePolicy: Immutable", "stuck between"),
-        ("path: spec.tier, value: x", "path: spec.tier, validations: [{rule: self != 'x'}]", "of contract b"),
-        ("path: spec.tier, normalize: Lowercase", "path: spec.tier, normalize: Quantity", "differently"),
-        ("path: spec.tier, validations: [{rule: self != 'x'}]", "path: spec, updatePolicy: Immutable", "be repaired"),
-        ("path: spec.tier, updatePolicy: Immutable", "path: spec.tier, required: true", "would refuse"),
-        (
-            "path: spec.tier, value: x, when: object.a || object.b",
-            "path: spec.tier, value: z, when: '!object.a || object.b'",
-            "another value",
-        ),
-    ] {
-        assert_finds(&pair(a, b, false), Check::Conflict, text);
-        assert_eq!(pair(a, b, true), []);
-    }
-    for (a, b) in [
-        ("path: spec.tier, value: x", "path: spec.tier, value: x"),
-        ("path: spec.tier, value: x", "path: 'spec[\"tier\"]', valueExpression: \"'x'\""),
-        ("path: spec.tier, value: x, when: object.a == 'b'", "path: spec.tier, value: z, when: object.a == 'c'"),
-        ("path: spec.tier, value: x, when: object.a", "path: spec.tier, value: z, when: '!object.a'"),
-        ("path: spec.tier, updatePolicy: SetOnce", "path: spec.tier, required: true"),
-        ("path: spec.tier, updatePolicy: Immutable, required: true", "path: spec.tier, required: true"),
-        ("path: spec.tier, value: x", "path: spec.color, value: z"),
-        ("path: spec.tier, value: x", "path: spec, updatePolicy: Immutable"),
-        (derived, "path: spec, updatePolicy: Immutable, except: [tier]"),
-    ] {
-        assert_eq!(pair(a, b, false), [], "{a} with {b}");
-    }
-}
-
-#[test]
-fn the_search_finds_the_smallest_object_that_is_stuck() {
-    let ordered = "{name: order, path: spec, validations: [{rule: 'self.?min.orValue(0) <= self.?max.orValue(9)'}]}";
-    let frozen = |name| format!("{{name: {name}, path: spec.{name}, updatePolicy: Immutable}}");
-    let sample = widget("{min: 1, max: 5, tier: gold}");
-    let search = |fields: String| lint::search(&contract(&fields), &sample, 7);
-
-    let stuck = search(format!("{ordered}, {}, {}", frozen("min"), frozen("max"))).stuck.unwrap();
-    let differing = ["min", "max"].into_iter().filter(|key| stuck.stored["spec"][key] != sample["spec"][key]);
-    assert_eq!((differing.count(), stuck.violation.field.as_str()), (1, "order"), "{stuck:?}");
-    assert_eq!(stuck.refused[0].1.reason, lockstep_core::Reason::Immutable);
-
-    for free in [
-        format!("{ordered}, {}", frozen("max")),
-        "{name: a, path: spec.tier, required: true, updatePolicy: Immutable, validations: [{rule: self == 'gold'}]}"
-            .into(),
-        "{name: a, path: spec.sum, updatePolicy: Derived, valueExpression: 'object.spec.?min.orValue(0) * 7'},
-         {name: all, path: spec, updatePolicy: Immutable}"
-            .into(),
-    ] {
-        let search = search(free.clone());
-        assert!(search.stuck.is_none() && !search.is_cut_short && search.states > 3, "{free}: {search:?}");
-    }
-}
-
-#[test]
-fn the_search_tries_a_record_of_each_value_that_the_field_can_have() {
-    let fields = "{name: a, path: spec.tier, required: true, updatePolicy: Recorded, record: {path: status.tier}},
-        {name: b, path: spec, validations: [{rule: \"self.?tier.orValue('') != 'tin'\"}]}";
-    let stuck = lint::search(&contract(fields), &widget("{tier: gold}"), 0).stuck.unwrap();
-    assert_eq!(stuck.stored["status"]["tier"], "tin");
-}
-
-#[test]
-fn where_no_value_conforms_the_search_does_not_blame_a_freeze() {
-    let fields = "{name: a, path: spec.zone, required: true, validations: [{rule: self.matches('^eu-.$')}]}";
-    let stuck = lint::search(&contract(fields), &widget("{tier: gold}"), 0).stuck.unwrap();
-    assert_finds(&[stuck.finding], Check::StuckObject, "that the sample has it");
 }

@@ -21,6 +21,13 @@ spec:
             properties:
               tier: {type: string}
               color: {type: string, enum: [red, blue]}
+              size: {type: integer, minimum: 1, maximum: 9}
+              ratio: {type: number}
+              tags: {type: array, items: {type: string}}
+              zone: {type: string, pattern: '^[a-z]+$'}
+              mode: {type: string, default: fast}
+              network: {type: object, properties: {dns: {type: boolean, default: true}}}
+              owner: {type: object, required: [team], properties: {team: {type: string}, desk: {type: string}}}
               paused: {type: boolean}
               replicas: {type: integer}
               cpu: {x-kubernetes-int-or-string: true}

@@ -7,7 +7,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use lockstep_core::Contract;
+use lockstep_core::kinds::is_built_in;
 use lockstep_core::lint::{self, Finding};
+use lockstep_core::schema::{Schema, built_in_version};
 use serde_json::Value;
 
 use self::report::{Format, LintReport, Problem};
@@ -75,23 +77,28 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
 
     for (index, (document, contract)) in compiled.iter().enumerate() {
-        let mut findings = lint::check(contract, &crds, &samples);
+        let mut findings = lint::advise(contract, &lint::check_targets(contract, &crds), &samples);
         // A quarrel is told once, in the later contract; a default that the other refuses, where it is written.
         for (position, (_, other)) in compiled.iter().enumerate() {
             let is_told_here = |finding: &Finding| position < index || !finding.place.ends_with("path");
             findings.extend(lint::check_overlap(contract, other).into_iter().filter(is_told_here));
         }
-        report.problems.extend(findings.iter().map(|finding| Problem::finding(document, finding)));
-        for target in
-            contract.spec().targets.iter().filter(|target| !args.crds.is_empty() && !is_defined(&crds, target))
-        {
-            report.notes.push(format!(
-                "{}: --crd has no {}, so its schema was not checked",
-                contract.name(),
-                target.kind
-            ));
+        for finding in &findings {
+            report.add(document, finding);
         }
-        search(document, contract, &samples, args.seed, &mut report);
+        for target in &contract.spec().targets {
+            let why = if is_defined(&crds, target) || Schema::built_in(&target.api_version, &target.kind).is_some() {
+                continue;
+            } else if is_built_in(target.group()) {
+                format!("Kubernetes {} serves no {} in {}", built_in_version(), target.kind, target.api_version)
+            } else if args.crds.is_empty() {
+                continue;
+            } else {
+                format!("--crd has no {}", target.kind)
+            };
+            report.notes.push(format!("{}: {why}, so its schema was not checked", contract.name()));
+        }
+        search(document, contract, &samples, &crds, args.seed, &mut report);
     }
     report.print(args.output, documents.len())?;
     Ok(if report.problems.is_empty() { Exit::Clean } else { Exit::Found })
@@ -101,16 +108,27 @@ fn is_defined(crds: &[&Value], target: &lockstep_core::spec::Target) -> bool {
     crds.iter().any(|crd| lint::defines(crd, target))
 }
 
-fn search(document: &Document, contract: &Contract, samples: &[&Value], seed: u64, report: &mut LintReport) {
-    let mut is_cut_short = false;
+fn search(
+    document: &Document,
+    contract: &Contract,
+    samples: &[&Value],
+    crds: &[&Value],
+    seed: u64,
+    report: &mut LintReport,
+) {
+    let (mut is_cut_short, mut doubt) = (false, None);
     for sample in samples.iter().filter(|sample| contract.targets(sample)) {
-        let search = lint::search(contract, sample, seed);
+        let search = lint::search_within(contract, sample, seed, crds);
         report.states += search.states;
         is_cut_short |= search.is_cut_short;
+        doubt = doubt.or(search.doubt);
         if let Some(stuck) = search.stuck {
             let suite = Some(suite::showing(&stuck));
             return report.problems.push(Problem { suite, ..Problem::finding(document, &stuck.finding) });
         }
+    }
+    if let Some(doubt) = doubt {
+        report.add(document, &doubt);
     }
     report.notes.extend(
         is_cut_short.then(|| format!("{}: the search reached its bound with states left to try", contract.name())),

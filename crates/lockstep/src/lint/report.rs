@@ -44,13 +44,22 @@ impl Problem {
 #[derive(Default)]
 pub struct LintReport {
     pub problems: Vec<Problem>,
-    /// What was not checked.
+    /// What is often meant, and what was not checked.
     pub notes: Vec<String>,
     /// Stored states that the searches tried.
     pub states: usize,
 }
 
 impl LintReport {
+    pub fn add(&mut self, document: &Document, finding: &Finding) {
+        let problem = Problem::finding(document, finding);
+        if !finding.is_note {
+            return self.problems.push(problem);
+        }
+        let Diagnostic { file, position, message, .. } = problem.diagnostic;
+        self.notes.push(format!("{file}:{}: {message} [{}]; {}", position.line, finding.check, finding.fix));
+    }
+
     pub fn print(&self, format: Format, contracts: usize) -> Result<()> {
         let mut out = anstream::stdout();
         for Problem { check, contract, diagnostic, suite } in &self.problems {

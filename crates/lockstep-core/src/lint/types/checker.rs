@@ -1,0 +1,223 @@
+//! Gives each node of an expression its type, and notes the uses that cannot work.
+
+use lockstep_json::location::Key;
+
+use super::calls::{conversion, refusal};
+use super::model::{Alternative, Type};
+use super::world::World;
+use crate::expression::{
+    Asked, Binding, Call, Chain, Element, Fold, Literal, Loop, Node, Position, Root, Selection, Term, TypeTag,
+};
+use crate::json::path::Path;
+use crate::lint::finding::{Check, Finding};
+use crate::rules::reading;
+
+/// Checks one expression.
+pub struct Checker<'a> {
+    world: World<'a>,
+    /// The path of the expression's entry.
+    own: &'a Path,
+    place: String,
+    locals: Vec<Type<'a>>,
+    /// The keys whose presence has been asked so far.
+    tested: Vec<&'a Key>,
+    /// From where it asks `type(x)`, an expression may have branches for types that this kind never has.
+    asks_types: bool,
+    pub findings: Vec<Finding>,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(world: World<'a>, own: &'a Path, place: String) -> Self {
+        Self { world, own, place, locals: Vec::new(), tested: Vec::new(), asks_types: false, findings: Vec::new() }
+    }
+
+    /// Checks what must be true or false.
+    pub fn condition(&mut self, node: &'a Node) -> Type<'a> {
+        let found = self.visit(node);
+        self.expect(&found, found.may_be(TypeTag::Bool).then(Type::bool), "bool", node.position)
+    }
+
+    /// Checks a value, and returns the type of each of its outermost branches.
+    pub fn branches(&mut self, node: &'a Node) -> Vec<Type<'a>> {
+        match &node.term {
+            Term::Conditional(parts) => {
+                self.condition(&parts[0]);
+                [self.branches(&parts[1]), self.branches(&parts[2])].concat()
+            }
+            Term::OrValue(pair) => [vec![self.content(&pair[0])], self.branches(&pair[1])].concat(),
+            _ => vec![self.visit(node)],
+        }
+    }
+
+    /// Returns the unknown type, so that one mistake is told once.
+    fn report(
+        &mut self,
+        check: Check,
+        position: Position,
+        (message, fix): (String, String),
+        may_be_meant: bool,
+    ) -> Type<'a> {
+        if check != Check::TypeError || !self.asks_types {
+            let finding = Finding::new(self.world.contract, check, self.place.clone(), message, fix);
+            self.findings.push(Finding { position, may_be_meant, ..finding });
+        }
+        Type::unknown()
+    }
+
+    fn expect(&mut self, found: &Type<'a>, result: Option<Type<'a>>, wanted: &str, position: Position) -> Type<'a> {
+        result.unwrap_or_else(|| {
+            let fix = conversion(std::slice::from_ref(found)).to_owned();
+            self.report(Check::TypeError, position, (format!("expected {wanted}, and this is {found}"), fix), false)
+        })
+    }
+
+    /// What an optional holds.
+    fn content(&mut self, node: &'a Node) -> Type<'a> {
+        let found = self.visit(node);
+        found.content().unwrap_or_else(|| {
+            let problem = (format!("expected an optional, and this is {found}"), "select it with `.?`".to_owned());
+            self.report(Check::TypeError, node.position, problem, false)
+        })
+    }
+
+    fn visit(&mut self, node: &'a Node) -> Type<'a> {
+        match &node.term {
+            Term::Literal(Literal::Json(value)) => Type::of_constant(value, "the map"),
+            Term::Literal(Literal::Uint(_)) => Type::scalars([TypeTag::Uint]),
+            Term::Literal(Literal::Bytes(_)) => Type::scalars([TypeTag::Bytes]),
+            Term::Literal(Literal::Type(_)) => Type::scalars([TypeTag::Type]),
+            Term::Chain(chain) => self.chain(chain),
+            Term::Local(place) => self.locals.get(*place).cloned().unwrap_or_else(Type::unknown),
+            Term::Select(holder, key, selection) => {
+                let holder = self.visit(holder);
+                selected(self.select(&holder, key, node.position, *selection != Selection::Required), *selection)
+            }
+            Term::Index(pair, selection) => selected(self.index(&pair[0], &pair[1]), *selection),
+            Term::List(items) => Alternative::List(items.iter().map(|item| self.element(item)).collect()).into(),
+            Term::Map(entries) => {
+                let value = |(key, value): &'a (Node, Element)| (self.visit(key), self.element(value)).1;
+                Alternative::Map(entries.iter().map(value).collect()).into()
+            }
+            Term::And(pair) | Term::Or(pair) => pair.iter().map(|side| self.condition(side)).collect(),
+            Term::Conditional(_) | Term::OrValue(_) => self.branches(node).into_iter().collect(),
+            Term::OrOptional(pair) => pair.iter().map(|side| self.content(side)).collect::<Type<'a>>().optional(),
+            Term::Call(call) => self.call(call, node.position),
+            Term::Let(pair, binding) => {
+                let bound = if *binding == Binding::Plain { self.visit(&pair[0]) } else { self.content(&pair[0]) };
+                self.locals.push(bound);
+                let body = self.visit(&pair[1]);
+                self.locals.pop();
+                if *binding == Binding::OptMap { body.optional() } else { body }
+            }
+            Term::Loop(each) => self.fold(each),
+        }
+    }
+
+    fn element(&mut self, element: &'a Element) -> Type<'a> {
+        if element.is_optional { self.content(&element.node) } else { self.visit(&element.node) }
+    }
+
+    fn chain(&mut self, chain: &'a Chain) -> Type<'a> {
+        let input = &chain.input;
+        let mut found = match (&input.root, chain.param.as_deref()) {
+            (Root::Param(name), Some(value)) => Type::of_constant(value, &format!("params.{name}")),
+            (_, Some(params)) => Type::of_constant(params, "params"),
+            (Root::Param(_) | Root::Params, None) => Type::unknown(),
+            _ => reading::roots(input, self.own).iter().map(|path| self.world.type_at(path)).collect(),
+        };
+        let written = &chain.spelling[chain.spelling.len().saturating_sub(input.keys.len())..];
+        for (index, (key, position)) in written.iter().enumerate() {
+            found = self.select(&found, key, *position, index >= input.required_keys());
+        }
+        match &input.asked {
+            Asked::Value if input.required.is_some() => found.optional(),
+            Asked::Value => found,
+            Asked::Presence => Type::bool(),
+            Asked::Holds(key) => self.holds(&found, key, chain.member_position),
+        }
+    }
+
+    /// `'key' in holder`
+    fn holds(&mut self, holder: &Type<'a>, key: &'a Key, position: Position) -> Type<'a> {
+        let lists_text =
+            |it: &Alternative<'a>| matches!(it, Alternative::List(items) if items.can_equal(&Type::string()));
+        if holder.may_be(TypeTag::Map) {
+            self.select(holder, key, position, true);
+        } else if !holder.alternatives().iter().any(lists_text) {
+            let fix = conversion(&[holder.clone(), Type::string()]).to_owned();
+            self.report(Check::TypeError, position, (format!("string is never in {holder}"), fix), false);
+        }
+        Type::bool()
+    }
+
+    fn select(&mut self, holder: &Type<'a>, key: &'a Key, position: Position, is_optional: bool) -> Type<'a> {
+        let was_tested = self.tested.contains(&key);
+        self.tested.extend(is_optional.then_some(key));
+        match self.world.select(holder, key) {
+            Ok(found) => found,
+            // Asking for a param that is not set is how one is made optional.
+            Err(lack) if lack.check == Check::UnknownParam && (was_tested || (is_optional && !lack.is_near)) => {
+                Type::unknown()
+            }
+            Err(lack) => self.report(lack.check, position, (lack.message, lack.fix), is_optional || was_tested),
+        }
+    }
+
+    fn index(&mut self, holder: &'a Node, index: &'a Node) -> Type<'a> {
+        let (found, key) = (self.visit(holder), self.visit(index));
+        let content = found.content().filter(|_| !found.is_open());
+        let entries = content.as_ref().unwrap_or(&found).alternatives().iter().filter_map(|it| self.world.entries(it));
+        let values = entries.filter(|(keys, _)| keys.can_equal(&key)).map(|(_, values)| values).reduce(Type::or);
+        match values {
+            Some(values) if content.is_some() => values.optional(),
+            Some(values) => values,
+            None if content.as_ref().unwrap_or(&found).is_open() => Type::unknown(),
+            None => {
+                let problem = (format!("{found} cannot be indexed by {key}"), conversion(&[key]).to_owned());
+                self.report(Check::TypeError, index.position, problem, false)
+            }
+        }
+    }
+
+    fn call(&mut self, call: &'a Call, position: Position) -> Type<'a> {
+        let arguments: Vec<_> = call.arguments.iter().map(|argument| self.visit(argument)).collect();
+        self.asks_types |= call.name == "type";
+        let result = self.world.result(call, &arguments);
+        result.unwrap_or_else(|| self.report(Check::TypeError, position, refusal(call, &arguments), false))
+    }
+
+    fn fold(&mut self, each: &'a Loop) -> Type<'a> {
+        let range = self.visit(&each.range);
+        let [mut keys, mut values, mut items] = <[Type<'a>; 3]>::default();
+        let mut is_iterable = range.is_open();
+        for holder in range.alternatives() {
+            let Some((key, value)) = self.world.entries(holder) else { continue };
+            items = items.or(if holder.tag() == Some(TypeTag::Map) { key.clone() } else { value.clone() });
+            (keys, values, is_iterable) = (keys.or(key), values.or(value), true);
+        }
+        self.expect(&range, is_iterable.then(Type::default), "a list or a map", each.range.position);
+
+        let outer = self.locals.len();
+        self.locals.extend(if each.has_two_variables { vec![keys, values] } else { vec![items.clone()] });
+        each.filter.iter().for_each(|filter| drop(self.condition(filter)));
+        let is_test = matches!(each.fold, Fold::All | Fold::Exists | Fold::ExistsOne | Fold::Filter);
+        let body = if is_test { self.condition(&each.body) } else { self.visit(&each.body) };
+        self.locals.truncate(outer);
+        match each.fold {
+            Fold::All | Fold::Exists | Fold::ExistsOne => Type::bool(),
+            Fold::Filter | Fold::SortBy => Alternative::List(items).into(),
+            Fold::List => Alternative::List(body).into(),
+            Fold::Map => Alternative::Map(body).into(),
+            Fold::Entries => Alternative::Map(Type::unknown()).into(),
+        }
+    }
+}
+
+fn selected(found: Type<'_>, selection: Selection) -> Type<'_> {
+    match selection {
+        Selection::Required => found,
+        // `a.?b.?c` is optional only once.
+        Selection::Optional => found.content().unwrap_or(found).optional(),
+        Selection::Presence => Type::bool(),
+    }
+}

@@ -1,0 +1,102 @@
+//! The types of an object's parts, as a contract's rules see them.
+
+use super::model::{Alternative, Type};
+use crate::contract::Contract;
+use crate::expression::TypeTag;
+use crate::json::path::{Path, Step};
+use crate::lint::subject::Subject;
+use crate::schema::Schema;
+use crate::spec::Normalize;
+
+/// A contract on one kind.
+#[derive(Clone, Copy)]
+pub struct World<'a> {
+    pub contract: &'a Contract,
+    pub kind: &'a str,
+    pub root: Schema<'a>,
+}
+
+impl<'a> World<'a> {
+    /// Unknown where the schema lacks the path: that is reported where the path is written.
+    pub fn type_at(self, path: &Path) -> Type<'a> {
+        self.root.follow(path).map_or_else(|_| Type::unknown(), |schema| self.type_of(schema, path))
+    }
+
+    pub(super) fn type_of(self, schema: Schema<'a>, path: &Path) -> Type<'a> {
+        let mut found = self.as_stored(schema, path);
+        for subject in Subject::all(self.contract).filter(|subject| subject.entry.path.meets(path)) {
+            let spec = subject.spec();
+            let makes_text = spec.normalize.is_some_and(|form| form != Normalize::Set);
+            let takes_in = |(own, other): (&Step, &Step)| own == other || matches!(own, Step::Each | Step::EachBy(_));
+            if makes_text {
+                let is_everywhere = subject.entry.path.0.iter().zip(&path.0).all(takes_in);
+                found = if is_everywhere { Type::string() } else { found.or(Type::string()) };
+            }
+            let meanings = spec.aliases.values().chain(&spec.absent_means);
+            let scalars = meanings.filter(|meaning| !makes_text && !meaning.is_object());
+            found = found.or(scalars.map(|meaning| Type::of_constant(meaning, "")).collect());
+        }
+        found
+    }
+
+    fn as_stored(self, schema: Schema<'a>, path: &Path) -> Type<'a> {
+        match schema.type_name() {
+            // Go writes every quantity as text.
+            _ if schema.is_quantity() => Type::string(),
+            Some("string") => Type::string(),
+            Some("boolean") => Type::bool(),
+            Some("integer") => Type::scalars([TypeTag::Int]),
+            // A whole number is an int, however it is written.
+            Some("number") => Type::scalars([TypeTag::Int, TypeTag::Double]),
+            Some("integer or string") => Type::scalars([TypeTag::Int, TypeTag::String]),
+            Some("array") => Alternative::List(self.type_of(schema.items(), &path.join(&[Step::Each]))).into(),
+            Some("object") => Alternative::Object(schema, path.clone()).into(),
+            _ if path.0.is_empty() => Alternative::Object(schema, path.clone()).into(),
+            _ => Type::unknown(),
+        }
+    }
+
+    /// The types of the keys and the values of a list or a map.
+    pub(super) fn entries(self, holder: &Alternative<'a>) -> Option<(Type<'a>, Type<'a>)> {
+        Some(match holder {
+            Alternative::Unknown => (Type::unknown(), Type::unknown()),
+            Alternative::List(items) => (Type::scalars([TypeTag::Int]), items.clone()),
+            Alternative::Map(values) => (Type::unknown(), values.clone()),
+            Alternative::Object(schema, path) => {
+                (Type::string(), self.type_of(schema.items(), &path.join(&[Step::Each])))
+            }
+            Alternative::Constant(map, name) => {
+                let name = format!("{name}[*]");
+                (Type::string(), map.as_object()?.values().map(|value| Type::of_constant(value, &name)).collect())
+            }
+            Alternative::Scalar(_) | Alternative::Optional(_) => return None,
+        })
+    }
+}
+
+impl Type<'_> {
+    /// The value's JSON Schema type and the one that is wanted, if no value of this type can be written there.
+    pub fn misfit(&self, schema: Schema<'_>) -> Option<(&'static str, String)> {
+        let misfit = |alternative: &Alternative<'_>| {
+            let own = match alternative {
+                Alternative::Optional(inner) => return inner.misfit(schema),
+                Alternative::List(inner) if schema.takes("array") => return inner.misfit(schema.items()),
+                Alternative::Map(inner) if schema.is_map() => return inner.misfit(schema.items()),
+                // A whole one is written as an integer.
+                Alternative::Scalar(TypeTag::Double) if schema.takes("integer") => return None,
+                other => match other.tag()? {
+                    TypeTag::Bool => "boolean",
+                    TypeTag::Int | TypeTag::Uint => "integer",
+                    TypeTag::Double => "number",
+                    TypeTag::String | TypeTag::Duration | TypeTag::Timestamp | TypeTag::Quantity => "string",
+                    TypeTag::List => "array",
+                    TypeTag::Map => "object",
+                    _ => return None,
+                },
+            };
+            Some((own, schema.type_name().filter(|_| !schema.takes(own))?.to_owned()))
+        };
+        let values = self.alternatives().iter().filter(|alternative| alternative.tag() != Some(TypeTag::Null));
+        values.map(misfit).collect::<Option<Vec<_>>>()?.into_iter().next()
+    }
+}

@@ -1,0 +1,116 @@
+//! Built-in kinds, which need no CRD.
+
+use lockstep_core::lint::{self, Check};
+
+use crate::support::{assert_finds, notes, on};
+
+const DEPLOYMENT: &str = "apps/v1 Deployment";
+const POD: &str = "v1 Pod";
+
+fn entry(keys: &str) -> String {
+    format!("{{fields: [{{name: a, path: {keys}}}]}}")
+}
+
+#[test]
+fn what_cannot_work_on_a_built_in_kind_is_found() {
+    use Check::{
+        AlteredDefault, LateDefault, OmittedZero, Scalable, StatusWritable, TypeError, UnknownField, WrongType,
+    };
+    for (kind, keys, check, text) in [
+        (DEPLOYMENT, "spec.replicaz, updatePolicy: Immutable", UnknownField, "did you mean `replicas`?"),
+        (DEPLOYMENT, "spec.minReadySeconds, validations: [{rule: self != '0'}]", TypeError, "always true"),
+        (POD, "'spec.containers[*].resources.limits.cpu', validations: [{rule: self <= 4}]", TypeError, "quantity()"),
+        (DEPLOYMENT, "spec.minReadySeconds, value: '5'", WrongType, "wants integer"),
+        (DEPLOYMENT, "spec.minReadySeconds, value: 3000000000", WrongType, "32-bit"),
+        (
+            DEPLOYMENT,
+            "spec.template.metadata.annotations, valueExpression: \"{'n': fields.a == null}\"",
+            WrongType,
+            "boolean",
+        ),
+        (POD, "'spec.containers[*].resources.limits.memory', value: 1GB", WrongType, "not a quantity"),
+        (POD, "spec.securityContext.fsGroupChangePolicy, value: Never", WrongType, "not among"),
+        (
+            DEPLOYMENT,
+            "spec.revisionHistoryLimit, value: 3",
+            LateDefault,
+            "to 10 before any webhook, so this default never",
+        ),
+        (DEPLOYMENT, "spec.strategy.rollingUpdate.maxSurge, value: 1", LateDefault, "25%"),
+        (
+            DEPLOYMENT,
+            "'spec.template.spec.containers[name=*].imagePullPolicy', value: Always",
+            LateDefault,
+            "never fires",
+        ),
+        (POD, "'spec.containers[*].resources', value: {limits: {cpu: 1}}", LateDefault, "emptyIsAbsent"),
+        (POD, "spec.priorityClassName, value: high", LateDefault, "plugin Priority"),
+        (DEPLOYMENT, "spec.minReadySeconds, value: 0, updatePolicy: Derived", AlteredDefault, "absentMeans: 0"),
+        (
+            DEPLOYMENT,
+            "spec.paused, valueExpression: has(parent.selector), updatePolicy: Derived",
+            AlteredDefault,
+            "absentMeans: false",
+        ),
+        (POD, "'spec.containers[*].resources.limits.cpu', value: 100u", AlteredDefault, "up to \"1m\""),
+        (
+            POD,
+            "'spec.containers[*].resources.limits.cpu', value: 0.5, updatePolicy: Derived",
+            AlteredDefault,
+            "\"500m\"",
+        ),
+        (DEPLOYMENT, "spec.paused, validations: [{rule: self || !oldSelf}]", OmittedZero, "absentMeans: false"),
+        (DEPLOYMENT, "spec.replicas, validations: [{rule: self < 5}]", Scalable, "subresources: [scale]"),
+        (DEPLOYMENT, "metadata.annotations.team, required: true", StatusWritable, "subresources: [status]"),
+        ("v1 Service", "metadata.labels.team, updatePolicy: Immutable", StatusWritable, "/status"),
+        (POD, "spec.nodeName, validations: [{rule: self != 'a'}]", StatusWritable, "/binding"),
+    ] {
+        assert_finds(&lint::check(&on(&[kind], &entry(keys)), &[], &[]), check, text);
+    }
+}
+
+#[test]
+fn what_can_work_on_a_built_in_kind_is_clean() {
+    for (kind, keys) in [
+        (DEPLOYMENT, "metadata.labels.team, required: true, validations: [{rule: self.matches('^a')}]"),
+        ("v1 ConfigMap", "metadata.annotations.team, updatePolicy: Immutable"),
+        ("v1 ConfigMap", "'data[*]', updatePolicy: Immutable"),
+        (POD, "metadata.labels.team, value: a, validations: [{rule: self != '', createOnly: true}]"),
+        (DEPLOYMENT, "spec.strategy.rollingUpdate.maxSurge, validations: [{rule: \"self in [0, '0%'] || self > 1\"}]"),
+        (DEPLOYMENT, "spec.minReadySeconds, value: 8.0"),
+        (DEPLOYMENT, "spec.minReadySeconds, value: 0, updatePolicy: Derived, absentMeans: 0"),
+        (DEPLOYMENT, "spec.paused, absentMeans: false, validations: [{rule: self || !oldSelf}]"),
+        (DEPLOYMENT, "spec.revisionHistoryLimit, value: 0, updatePolicy: Derived"),
+        (DEPLOYMENT, "spec.template.spec.priorityClassName, value: high"),
+        (POD, "spec.securityContext.runAsNonRoot, value: false, validations: [{rule: self || !oldSelf}]"),
+        (
+            POD,
+            "'spec.containers[*].resources.limits.cpu', value: 0.5, validations: [{rule: quantity(self).sign() > 0}]",
+        ),
+        (POD, "'spec.containers[*].resources.limits.cpu', value: 0.5, updatePolicy: Derived, normalize: Quantity"),
+        ("batch/v1 CronJob", "spec.jobTemplate.spec.backoffLimit, value: 1"),
+        ("apps/v1 ControllerRevision", "data.any.thing, validations: [{rule: self > 1}]"),
+    ] {
+        assert_eq!(lint::check(&on(&[kind], &entry(keys)), &[], &[]), [], "{keys}");
+    }
+}
+
+#[test]
+fn a_subresource_that_the_contract_lists_goes_round_nothing() {
+    let spec = |listed| {
+        format!(
+            "{{subresources: [{listed}], fields: [{{name: a, path: spec.replicas, validations: [{{rule: self < 5}}]}}]}}"
+        )
+    };
+    assert_finds(&lint::check(&on(&[DEPLOYMENT], &spec("status")), &[], &[]), Check::Scalable, "[status, scale]");
+    assert_eq!(notes(&on(&[DEPLOYMENT], &spec("scale"))), []);
+}
+
+#[test]
+fn a_field_that_only_some_targets_have_is_no_misspelling() {
+    let both = |keys| on(&[DEPLOYMENT, "apps/v1 DaemonSet"], &entry(keys));
+    assert_finds(&notes(&both("spec.paused, updatePolicy: Immutable")), Check::UnknownField, "DaemonSet");
+    assert_eq!(notes(&both("spec.paused, value: true, when: object.kind == 'Deployment'")), []);
+    assert_finds(&lint::check(&both("spec.paused, value: true"), &[], &[]), Check::Pruned, "DaemonSet");
+    assert_eq!(lint::check(&both("spec.pasued, updatePolicy: Immutable"), &[], &[]).len(), 2);
+}
