@@ -208,17 +208,15 @@ impl Cluster for Host {
     }
 
     async fn advise(&self, contract: &Contract) -> Vec<String> {
-        let schemas = Box::pin(tokio::time::timeout(DEADLINE, lint::against_cluster(&self.client, contract)));
-        let mut findings = schemas.await.unwrap_or_default();
         let stored: Vec<_> = self.contracts.borrow().iter().flat_map(BTreeMap::values).cloned().collect();
-        for other in stored.iter().filter(|other| !other.terminating).flat_map(|other| &other.compiled) {
-            findings.extend(lint::against_contract(contract, &other.contract));
-        }
         let others = stored.iter().filter(|other| !other.terminating).flat_map(|other| &other.compiled);
-        let mut warnings = timeouts::warnings_at_apply(contract, others.map(|other| &*other.contract));
+        let others: Vec<_> = others.map(|other| other.contract.clone()).collect();
+        let mut warnings = timeouts::warnings_at_apply(contract, others.iter().map(|other| &**other));
         let records = Box::pin(tokio::time::timeout(DEADLINE, cautions::at_apply(&self.client, contract)));
-        warnings.extend(records.await.unwrap_or_default());
-        warnings.extend(lint::digest(findings));
+        let (records, findings) =
+            tokio::join!(records, Box::pin(lint::warnings_at_apply(&self.client, contract, others)));
+        warnings.extend(records.unwrap_or_default());
+        warnings.extend(findings);
         warnings
     }
 }

@@ -6,4 +6,5 @@ mod decoding;
 #[path = "../doctor/hook.rs"]
 #[expect(dead_code, reason = "the doctor's tests use the rest")]
 mod hook;
+mod operator;
 mod support;

@@ -81,8 +81,8 @@ fn only_tightens(subject: Subject<'_>, path: &Path) -> bool {
     !states(&[subject], |subject| subject.entry.when.iter().collect()).into_iter().any(|set| {
         let mut unset = set.clone();
         for location in locations(path, &set) {
- location.clear(&mut unset);
-}
+            location.clear(&mut unset);
+        }
         !trial.applies(&set) && trial.applies(&unset)
     })
 }

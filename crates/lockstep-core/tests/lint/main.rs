@@ -7,6 +7,7 @@ mod overlap;
 mod stuck;
 mod support;
 mod types;
+mod upstream;
 
 use lockstep_core::lint::{self, Check};
 

@@ -1,7 +1,10 @@
-//! Lint in the cluster: the warnings at apply, and the `LintClean` condition.
+//! Lint in the cluster: the warnings at apply, and the `LintClean` condition. The checks are the command line's, and
+//! all run on the thread for [checks](crate::background::compute).
 
-mod checks;
+mod at_apply;
+mod digest;
 mod linter;
+mod sources;
 
-pub use checks::{against_cluster, against_contract, digest};
+pub use at_apply::warnings_at_apply;
 pub use linter::Linter;

@@ -21,7 +21,7 @@ const NOTE_BYTES: usize = 1024;
 
 pub fn status_of(stored: &Stored, draft: StatusDraft) -> ContractStatus {
     let condition = |draft: ConditionDraft| {
-        let status = if draft.holds { "True" } else { "False" };
+        let status = draft.status();
         let unchanged = stored.condition(draft.type_).filter(|before| before.status == status);
         Condition {
             type_: draft.type_.to_owned(),
@@ -92,7 +92,7 @@ pub async fn write(
 fn is_news(stored: &Stored, condition: &Condition) -> bool {
     match stored.condition(&condition.type_) {
         Some(before) => before.status != condition.status || before.reason != condition.reason,
-        None => condition.type_ == "Ready" || condition.status != "True",
+        None => condition.type_ == "Ready" || condition.status == "False",
     }
 }
 
