@@ -23,6 +23,7 @@ pub struct ControlPlaneBuilder {
     controllers: Vec<&'static str>,
     audit_log: bool,
     durable: bool,
+    disabled_plugins: Option<&'static str>,
     api_server_args: Vec<String>,
 }
 
@@ -61,6 +62,12 @@ impl ControlPlaneBuilder {
     /// Makes etcd sync its writes to disk, as it does in production. For benchmarks.
     pub fn durable(mut self) -> Self {
         self.durable = true;
+        self
+    }
+
+    /// Runs the `ServiceAccount` admission plugin too. A Pod then needs its account, which the test must create.
+    pub fn every_default_plugin(mut self) -> Self {
+        self.disabled_plugins = Some("");
         self
     }
 
@@ -145,7 +152,7 @@ impl ControlPlaneBuilder {
             "--service-account-key-file=tokens.pub",
             "--service-account-signing-key-file=tokens.key",
             // No controller makes the default account that this plugin wants for a Pod.
-            "--disable-admission-plugins=ServiceAccount",
+            &format!("--disable-admission-plugins={}", self.disabled_plugins.unwrap_or("ServiceAccount")),
         ]);
         if self.audit_log {
             let policy = json!({

@@ -7,4 +7,6 @@ mod decoding;
 #[expect(dead_code, reason = "the doctor's tests use the rest")]
 mod hook;
 mod operator;
+mod plugins;
+mod side_writes;
 mod support;

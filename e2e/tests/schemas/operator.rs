@@ -22,12 +22,6 @@ fn contract(name: &str, spec: Value) -> Value {
     fixtures::contract(name, "Deployment", fixtures::merged(scope, spec))
 }
 
-fn deployment(name: &str, labels: &Value) -> Value {
-    let pod = json!({"metadata": {"labels": {"app": name}}, "spec": {"containers": [{"name": "a", "image": "a"}]}});
-    let spec = json!({"selector": {"matchLabels": {"app": name}}, "template": pod});
-    json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name, "labels": labels}, "spec": spec})
-}
-
 /// Waits for `LintClean` to have this status, and a message with each of these parts.
 fn lint_clean(kubectl: &Kubectl, name: &str, status: &str, parts: &[&str]) -> Result<()> {
     eventually(&format!("LintClean of {name} to be {status}"), || {
@@ -68,24 +62,35 @@ fn a_default_that_the_kind_cannot_decode_is_never_a_patch() -> Result<()> {
     let when = |case: &str| format!("object.metadata.?labels.?case.orValue('') == '{case}'");
     let fields = json!([
         {"name": "whole", "path": "spec.minReadySeconds", "valueExpression": "8.0", "when": when("whole")},
+        {"name": "written", "path": "spec.minReadySeconds", "value": 8.0, "when": when("written")},
         {"name": "literal", "path": "spec.template.metadata.annotations.n", "value": 1, "when": when("literal")},
         {"name": "computed", "path": "spec.paused", "valueExpression": "dyn(object.metadata.name)", "when": when("computed")},
         {"name": "derived", "path": "metadata.labels.n", "value": 1, "updatePolicy": "Derived", "when": when("derived")},
+        {"name": "fraction", "path": "spec.minReadySeconds", "valueExpression": "8.5", "when": when("fraction")},
+        {"name": "large", "path": "spec.minReadySeconds", "value": 3_000_000_000_u64, "when": when("large")},
+        {"name": "quantity", "path": "spec.template.spec.containers[*].resources.limits.memory", "value": "1GB", "when": when("quantity")},
         {"name": "inside", "path": "spec.template.spec.hostname.x", "value": "a", "when": when("inside")},
     ]);
-    let create = |name: &str, case: &str| kubectl.create(deployment(&format!("{name}-{case}"), &json!({"case": case})));
+    let create = |name: &str, case: &str| {
+        kubectl.create(fixtures::deployment(&format!("{name}-{case}"), json!({"metadata": {"labels": {"case": case}}})))
+    };
     let cases = [
         ("literal", "wants string"),
         ("computed", "wants boolean"),
         ("derived", "wants string"),
+        ("fraction", "wants integer"),
+        ("large", "32-bit"),
+        ("quantity", "not a quantity"),
         ("inside", "has no fields"),
     ];
 
-    kubectl.apply(contract("decoded", json!({"fields": fields}))).warned(&["spec.fields[1].value", "WrongType"])?;
+    kubectl.apply(contract("decoded", json!({"fields": fields}))).warned(&["spec.fields[2].value", "WrongType"])?;
     kubectl.wait_ready("decoded")?;
-    lint_clean(&kubectl, "decoded", "False", &["spec.fields[1].value", "spec.fields[3].value", "WrongType"])?;
-    create("deny", "whole").ok_without_warning()?;
-    kubectl.wait_for("deployment/deny-whole", "/spec/minReadySeconds", 8)?;
+    lint_clean(&kubectl, "decoded", "False", &["spec.fields[2].value", "spec.fields[4].value", "WrongType"])?;
+    for case in ["whole", "written"] {
+        create("deny", case).ok_without_warning()?;
+        kubectl.wait_for(&format!("deployment/deny-{case}"), "/spec/minReadySeconds", 8)?;
+    }
     for (case, why) in cases {
         create("deny", case).refused(&[&format!("field {case}"), why])?;
     }
@@ -93,31 +98,6 @@ fn a_default_that_the_kind_cannot_decode_is_never_a_patch() -> Result<()> {
     kubectl.apply_contract(&contract("decoded", json!({"fields": fields, "enforcement": "Warn"})))?;
     for (case, why) in cases {
         eventually("Warn to be in force", || create("warn", case).ok())?.warned(&[&format!("field {case}"), why])?;
-    }
-    Ok(())
-}
-
-#[test]
-fn lint_knows_which_metadata_a_write_to_status_can_change() -> Result<()> {
-    let kubectl = server()?.kubectl.new_namespace("status")?;
-    let service =
-        json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "a"}, "spec": {"ports": [{"port": 80}]}});
-    let custom = fixtures::free_form_crd("Gizmo");
-    kubectl.install_crd(&custom)?;
-    for object in [deployment("a", &json!({})), service, fixtures::object("Gizmo", "a", json!({}))] {
-        let name = format!("{}/a", object["kind"].as_str().context("no kind")?);
-        kubectl.create(&object).ok()?;
-        kubectl.patch_status(&name, json!({"metadata": {"labels": {"k": "v"}, "annotations": {"k": "v"}}})).ok()?;
-        let stored = kubectl.get(&name)?;
-        for map in ["labels", "annotations"] {
-            let spec = json!({
-                "targets": [{"apiVersion": object["apiVersion"], "kind": object["kind"]}],
-                "fields": [{"name": "k", "path": format!("metadata.{map}.k"), "updatePolicy": "Immutable"}],
-            });
-            let contract = lockstep_core::Contract::compile("c", serde_json::from_value(spec)?)?;
-            let findings = lockstep_core::lint::check(&contract, &[&custom], &[]);
-            ensure!(findings.is_empty() != (stored["metadata"][map]["k"] == "v"), "{name} {map}: {findings:?}");
-        }
     }
     Ok(())
 }

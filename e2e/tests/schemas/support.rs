@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result};
+use lockstep_core::Contract;
+use lockstep_core::lint::{self, Finding};
 use lockstep_core::schema::built_in_version;
 use lockstep_e2e::{ControlPlane, Kubectl, Shared};
 use serde_json::{Value, json};
@@ -67,6 +69,13 @@ impl Server {
         let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
         objects.iter().map(|object| seen.remove(object["metadata"]["name"].as_str()?)).collect()
     }
+}
+
+/// What lint says of a contract with this one entry on the object's kind, notes included.
+pub fn advice(object: &Value, entry: &Value, crds: &[&Value]) -> Result<Vec<Finding>> {
+    let spec = json!({"targets": [{"apiVersion": object["apiVersion"], "kind": object["kind"]}], "fields": [entry]});
+    let contract = Contract::compile("c", serde_json::from_value(spec)?)?;
+    Ok(lint::advise(&contract, &lint::check_targets(&contract, crds), &[]))
 }
 
 /// Where two objects differ, apart from what no rule sees. `null` is absence.

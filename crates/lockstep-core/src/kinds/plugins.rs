@@ -9,37 +9,42 @@ pub(crate) struct PluginField {
     pub plugin: &'static str,
     /// What becomes of a default.
     pub effect: &'static str,
+    pub fix: &'static str,
+    /// A `Derived` value takes the place of the plugin's, and stays.
+    pub can_be_replaced: bool,
+    /// The plugin acts only in a cluster that has a default class.
+    pub needs_a_class: bool,
 }
 
 const POD: (&str, &str) = ("", "Pod");
 
-pub(crate) const PLUGIN_FIELDS: [PluginField; 6] = [
+const fn of_pod(keys: &'static [&'static str], plugin: &'static str, effect: &'static str) -> PluginField {
+    let fix = "default it in the pod templates of the workloads";
+    PluginField { kind: POD, keys, plugin, effect, fix, can_be_replaced: false, needs_a_class: false }
+}
+
+const fn class(kind: (&'static str, &'static str), keys: &'static [&'static str], plugin: &'static str) -> PluginField {
+    let effect = "has already set it if the cluster has a default class";
+    let fix = "if it has one, drop the default, or enforce the value with `updatePolicy: Derived` or a validation";
+    PluginField { kind, keys, plugin, effect, fix, can_be_replaced: true, needs_a_class: true }
+}
+
+pub(crate) const PLUGIN_FIELDS: [PluginField; 8] = [
+    of_pod(
+        &["spec", "priorityClassName"],
+        "Priority",
+        "has already set spec.priority, so it refuses the pod once a class with another priority is named",
+    ),
+    of_pod(&["spec", "priority"], "Priority", "has already set it"),
+    of_pod(&["spec", "preemptionPolicy"], "Priority", "has already set it"),
     PluginField {
-        kind: POD,
-        keys: &["spec", "priorityClassName"],
-        plugin: "Priority",
-        effect: "has already set spec.priority, so it refuses the pod once a class with another priority is named",
+        can_be_replaced: true,
+        ..of_pod(&["spec", "serviceAccountName"], "ServiceAccount", "has already set it to `default`")
     },
-    PluginField { kind: POD, keys: &["spec", "priority"], plugin: "Priority", effect: "has already set it" },
-    PluginField { kind: POD, keys: &["spec", "preemptionPolicy"], plugin: "Priority", effect: "has already set it" },
-    PluginField {
-        kind: POD,
-        keys: &["spec", "serviceAccountName"],
-        plugin: "ServiceAccount",
-        effect: "has already set it to `default`",
-    },
-    PluginField {
-        kind: POD,
-        keys: &["spec", "automountServiceAccountToken"],
-        plugin: "ServiceAccount",
-        effect: "has already mounted the token",
-    },
-    PluginField {
-        kind: POD,
-        keys: &["spec", "tolerations"],
-        plugin: "DefaultTolerationSeconds",
-        effect: "has already put two tolerations there",
-    },
+    of_pod(&["spec", "automountServiceAccountToken"], "ServiceAccount", "has already mounted the token"),
+    of_pod(&["spec", "tolerations"], "DefaultTolerationSeconds", "has already put two tolerations there"),
+    class(("", "PersistentVolumeClaim"), &["spec", "storageClassName"], "DefaultStorageClass"),
+    class(("networking.k8s.io", "Ingress"), &["spec", "ingressClassName"], "DefaultIngressClass"),
 ];
 
 /// Does what the plugins that are on by default do in a cluster that has no classes, limit ranges or accounts.

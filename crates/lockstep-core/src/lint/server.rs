@@ -68,13 +68,12 @@ fn is_empty(value: &Value) -> bool {
 fn after_a_plugin(target: &Target, subject: Subject<'_>) -> Option<Finding> {
     let is_at = |keys: &[&str]| subject.entry.path == Path::of_keys(keys.iter().copied());
     let field = PLUGIN_FIELDS.iter().find(|field| field.kind == (target.group(), &target.kind) && is_at(field.keys))?;
+    if field.can_be_replaced && subject.entry.is_derived() {
+        return None;
+    }
     let message = format!("the admission plugin {} runs before any webhook, and {}", field.plugin, field.effect);
-    subject.finding(
-        Check::LateDefault,
-        subject.value_key(),
-        message,
-        "default it in the pod templates of the workloads",
-    )
+    let finding = subject.finding(Check::LateDefault, subject.value_key(), message, field.fix)?;
+    Some(Finding { is_note: field.needs_a_class, ..finding })
 }
 
 fn shadowed(world: World<'_>, subject: Subject<'_>) -> Option<Finding> {

@@ -10,6 +10,9 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::base::fault::nearest;
+use crate::spec::group_of;
+
 pub(super) const OBJECT_META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta";
 
 #[derive(Deserialize)]
@@ -35,6 +38,15 @@ static TABLE: LazyLock<Table> =
 /// The release of Kubernetes that the built-in schemas describe, such as `1.34`.
 pub fn built_in_version() -> &'static str {
     TABLE.version
+}
+
+/// The carried kind that a target which is not among them may have meant, as `apiVersion kind`.
+pub fn nearest_built_in(api_version: &str, kind: &str) -> Option<&'static str> {
+    let mut known: Vec<_> = TABLE.kinds.keys().filter_map(|name| Some((name.split_once(' ')?, *name))).collect();
+    known.sort_unstable();
+    let kind = nearest(kind, known.iter().map(|((_, kind), _)| *kind))?;
+    known.retain(|((_, own), _)| *own == kind);
+    known.iter().max_by_key(|((version, _), _)| group_of(version) == group_of(api_version)).map(|(_, name)| *name)
 }
 
 pub(super) fn type_of_kind(api_version: &str, kind: &str) -> Option<&'static str> {

@@ -22,7 +22,7 @@ mod paths;
 mod sources;
 mod validate;
 
-pub use built_in::built_in_version;
+pub use built_in::{built_in_version, nearest_built_in};
 pub(crate) use decode::undecodable;
 pub use mismatch::Mismatch;
 pub(crate) use mismatch::type_of;

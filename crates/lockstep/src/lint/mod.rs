@@ -3,13 +3,15 @@
 mod report;
 mod suite;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use lockstep_core::Contract;
 use lockstep_core::kinds::is_built_in;
 use lockstep_core::lint::{self, Finding};
-use lockstep_core::schema::{Schema, built_in_version};
+use lockstep_core::schema::{Schema, built_in_version, nearest_built_in};
+use lockstep_core::spec::Target;
 use serde_json::Value;
 
 use self::report::{Format, LintReport, Problem};
@@ -86,25 +88,30 @@ pub fn run(args: &Args) -> Result<Exit> {
         for finding in &findings {
             report.add(document, finding);
         }
-        for target in &contract.spec().targets {
-            let why = if is_defined(&crds, target) || Schema::built_in(&target.api_version, &target.kind).is_some() {
-                continue;
-            } else if is_built_in(target.group()) {
-                format!("Kubernetes {} serves no {} in {}", built_in_version(), target.kind, target.api_version)
-            } else if args.crds.is_empty() {
-                continue;
-            } else {
-                format!("--crd has no {}", target.kind)
-            };
-            report.notes.push(format!("{}: {why}, so its schema was not checked", contract.name()));
-        }
+        let unchecked: BTreeSet<_> =
+            contract.spec().targets.iter().filter_map(|target| why_unchecked(&crds, target)).collect();
+        report.notes.extend(unchecked.iter().map(|why| format!("{}: {why}", contract.name())));
         search(document, contract, &samples, &crds, args.seed, &mut report);
     }
     report.print(args.output, documents.len())?;
     Ok(if report.problems.is_empty() { Exit::Clean } else { Exit::Found })
 }
 
-fn is_defined(crds: &[&Value], target: &lockstep_core::spec::Target) -> bool {
+/// Says so if no schema is known for the target.
+fn why_unchecked(crds: &[&Value], target: &Target) -> Option<String> {
+    let Target { api_version, kind } = target;
+    if is_defined(crds, target) || Schema::built_in(api_version, kind).is_some() {
+        return None;
+    }
+    if !is_built_in(target.group()) {
+        return Some(format!("the schema of {kind} was not checked; give its CRD with --crd"));
+    }
+    let hint = nearest_built_in(api_version, kind).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+    let release = built_in_version();
+    Some(format!("Kubernetes {release} serves no {kind} in {api_version}, so its schema was not checked{hint}"))
+}
+
+fn is_defined(crds: &[&Value], target: &Target) -> bool {
     crds.iter().any(|crd| lint::defines(crd, target))
 }
 

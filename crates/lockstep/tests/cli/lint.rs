@@ -68,3 +68,15 @@ fn a_crd_or_a_sample_that_nothing_is_checked_against_is_an_error() {
         sandbox.run(&format!("lint -c contract.yaml {flag} other.yaml")).fails_with(&[cause]);
     }
 }
+
+#[test]
+fn a_note_leaves_the_exit_status_and_the_json_alone_and_tells_what_was_not_checked() {
+    let fields = json!([{"name": "a", "path": "spec.tier", "value": "tin", "updatePolicy": "Immutable"}]);
+    let widgets = with_fields("c", &fields);
+    let misspelt = widgets.replace("example.com/v1", "apps/v1").replace("Widget", "Deploymnt");
+    for (contract, unchecked) in [(widgets, "give its CRD with --crd"), (misspelt, "mean `apps/v1 Deployment`?")] {
+        let run = Sandbox::new().with("c.json", contract).run("lint -c c.json -o json").exits(0);
+        assert!(run.stdout.is_empty() && run.stderr.contains("[NeverGained]"), "{run:?}");
+        assert!(run.stderr.contains(unchecked), "{run:?}");
+    }
+}
