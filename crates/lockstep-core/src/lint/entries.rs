@@ -5,7 +5,8 @@ use super::freezes::is_fixed;
 use super::subject::Subject;
 use crate::base::fault::suggestion;
 use crate::json::path::{Path, Step};
-use crate::spec::{OnRemoval, UpdatePolicy};
+use crate::rules::Restoring;
+use crate::spec::UpdatePolicy;
 
 pub(super) fn entry(subject: Subject<'_>) -> Vec<Finding> {
     let single = [self_derived(subject), missing_item(subject), never_gained(subject), create_only_default(subject)];
@@ -102,7 +103,7 @@ fn create_only_default(subject: Subject<'_>) -> Option<Finding> {
         "adds an item"
     } else if has_moving_input && (entry.is_derived() || entry.when.is_some()) {
         "changes what the value depends on"
-    } else if !entry.is_derived() && spec.on_removal != OnRemoval::Restore {
+    } else if !entry.is_derived() && entry.restoring == Restoring::Never {
         "stops setting the field"
     } else {
         return None;
