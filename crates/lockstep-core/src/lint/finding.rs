@@ -65,7 +65,7 @@ checks! {
     SelfDerived,
     /// A default under `[name=X]` adds no such item.
     MissingItem,
-    /// An `oldSelf` rule is on a field whose zero value Go omits.
+    /// An `oldSelf` rule, or `required`, is on a field whose zero value Go omits.
     OmittedZero,
     /// `/status` or a binding can change a guarded path unjudged.
     StatusWritable,

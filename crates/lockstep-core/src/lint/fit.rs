@@ -24,11 +24,11 @@ pub(super) fn entry<'a>(world: World<'a>, subject: Subject<'a>) -> Vec<Finding> 
     }
     let record = entry.record.as_ref().and_then(|record| follow("record.path", &record.path, Some("record")));
 
-    let mut branches = Vec::new();
+    let mut parts = Vec::new();
     for (key, expression) in subject.expressions() {
         let mut checker = Checker::new(world, &entry.path, subject.place(&key));
         if key == "valueExpression" {
-            branches = checker.branches(expression.tree());
+            parts = checker.parts(expression.tree(), &entry.path);
         } else {
             checker.condition(expression.tree());
         }
@@ -38,7 +38,7 @@ pub(super) fn entry<'a>(world: World<'a>, subject: Subject<'a>) -> Vec<Finding> 
     }
     if let Some(field) = field {
         let literal = subject.literals().into_iter().find_map(|value| literal(world, subject, field, value));
-        findings.extend(literal.or_else(|| branches.iter().find_map(|branch| computed(subject, field, branch))));
+        findings.extend(literal.or_else(|| parts.iter().find_map(|(path, part)| computed(world, subject, path, part))));
         findings.extend(absent_means(subject, field));
         findings.extend(record.and_then(|record| recorded(world, subject, record)));
     }
@@ -70,7 +70,12 @@ fn dead_end(
         no_such_field(world.kind, missing.holder, &above, name)
     } else {
         let found = missing.holder.type_name().unwrap_or_default();
-        let fix = if found == "array" { "go through its items with [*] or [name=*]" } else { "correct the path" };
+        let is_in_a_map = |(_, holder): (_, &[_])| world.root.follow(&Path(holder.to_vec())).is_ok_and(Schema::is_map);
+        let fix = match found {
+            "array" => "go through its items with [*] or [name=*]",
+            _ if above.0.split_last().is_some_and(is_in_a_map) => "write a key that has dots as [\"example.com/key\"]",
+            _ => "correct the path",
+        };
         (
             format!("in the schema of {}, {above} is of type {found}, so {path} leads nowhere", world.kind),
             fix.to_owned(),
@@ -117,9 +122,13 @@ fn literal(world: World<'_>, subject: Subject<'_>, field: Schema<'_>, mut value:
     subject.finding(Check::Pruned, subject.value_key(), message, "correct the name")
 }
 
-fn computed(subject: Subject<'_>, field: Schema<'_>, branch: &Type<'_>) -> Option<Finding> {
-    let (own, wanted) = branch.misfit(field)?;
-    let message = format!("{}: the value is of type {own}, and the schema wants {wanted}", subject.entry.path);
+/// `part` is the type of what the entry's expression writes at `path`.
+fn computed(world: World<'_>, subject: Subject<'_>, path: &Path, part: &Type<'_>) -> Option<Finding> {
+    let (own, wanted) = match world.root.follow(path) {
+        Ok(field) => part.misfit(field)?,
+        Err(missing) => return dead_end(world, subject, "valueExpression", path, &missing, Some("default")),
+    };
+    let message = format!("{path}: the value is of type {own}, and the schema wants {wanted}");
     subject.finding(Check::WrongType, "valueExpression", message, if wanted == "string" { QUOTES } else { OTHER_VALUE })
 }
 

@@ -171,6 +171,10 @@ fn omitted_zero(world: World<'_>, subject: Subject<'_>, is_value_told: bool) -> 
         let message = format!("{head}, so this rule never sees a change to or from {zero}");
         return subject.finding(Check::OmittedZero, &format!("validations[{index}].rule"), message, fix);
     }
+    if entry.required && entry.source.is_none() {
+        let message = format!("{head}, so an object that sets it to {zero} is refused for lacking it");
+        return subject.finding(Check::OmittedZero, "required", message, fix).map(Finding::note);
+    }
     let is_open = entry.is_derived() && !is_value_told && !subject.has_only_literals();
     let message = format!("{head}, so an object for which the value comes to {zero} is refused");
     subject.finding(Check::AlteredDefault, "valueExpression", message, fix).filter(|_| is_open)

@@ -20,6 +20,10 @@ fn what_cannot_work_on_a_built_in_kind_is_found() {
         (DEPLOYMENT, "spec.replicaz, updatePolicy: Immutable", UnknownField, "did you mean `replicas`?"),
         (DEPLOYMENT, "spec.minReadySeconds, validations: [{rule: self != '0'}]", TypeError, "always true"),
         (POD, "'spec.containers[*].resources.limits.cpu', validations: [{rule: self <= 4}]", TypeError, "quantity()"),
+        (POD, "'spec.containers[*].resources.limits.cpu', validations: [{rule: self <= '4'}]", TypeError, "as text"),
+        (DEPLOYMENT, "metadata.labels.example.com, required: true", UnknownField, "a key that has dots"),
+        (POD, "spec.os, valueExpression: \"{'nam': object.metadata.name}\"", Check::Pruned, "did you mean `name`?"),
+        (POD, "spec.hostAliases, valueExpression: \"[{'ip': size(parent.containers)}]\"", WrongType, "[*].ip"),
         (DEPLOYMENT, "spec.minReadySeconds, value: '5'", WrongType, "wants integer"),
         (DEPLOYMENT, "spec.minReadySeconds, value: 3000000000", WrongType, "32-bit"),
         (
@@ -88,6 +92,8 @@ fn what_can_work_on_a_built_in_kind_is_clean() {
             "'spec.containers[*].resources.limits.cpu', value: 0.5, validations: [{rule: quantity(self).sign() > 0}]",
         ),
         (POD, "'spec.containers[*].resources.limits.cpu', value: 0.5, updatePolicy: Derived, normalize: Quantity"),
+        (POD, "spec.hostAliases, valueExpression: \"[{?'ip': parent.?hostname, 'hostnames': [parent.subdomain]}]\""),
+        (POD, "spec.serviceAccountName, value: app, updatePolicy: Derived"),
         ("batch/v1 CronJob", "spec.jobTemplate.spec.backoffLimit, value: 1"),
         ("apps/v1 ControllerRevision", "data.any.thing, validations: [{rule: self > 1}]"),
     ] {
@@ -113,4 +119,14 @@ fn a_field_that_only_some_targets_have_is_no_misspelling() {
     assert_eq!(notes(&both("spec.paused, value: true, when: object.kind == 'Deployment'")), []);
     assert_finds(&lint::check(&both("spec.paused, value: true"), &[], &[]), Check::Pruned, "DaemonSet");
     assert_eq!(lint::check(&both("spec.pasued, updatePolicy: Immutable"), &[], &[]).len(), 2);
+}
+
+#[test]
+fn what_depends_on_the_cluster_or_may_be_meant_is_a_note() {
+    for (kind, keys, check, text) in [
+        ("v1 PersistentVolumeClaim", "spec.storageClassName, value: fast", Check::LateDefault, "default class"),
+        (DEPLOYMENT, "spec.paused, required: true", Check::OmittedZero, "refused for lacking it"),
+    ] {
+        assert_finds(&notes(&on(&[kind], &entry(keys))), check, text);
+    }
 }

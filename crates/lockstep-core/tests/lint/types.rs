@@ -33,6 +33,8 @@ fn a_use_that_cannot_work_is_found() {
         ("spec.size", "fields.a == params.names[0]", TypeError, "int never equals string"),
         ("spec.cpu", "self == true", TypeError, "int or string never equals bool"),
         ("spec.cpu, normalize: Quantity", "self > 1", TypeError, "quantity()"),
+        ("spec.cpu, normalize: Quantity", "self >= oldSelf", TypeError, "compareTo(quantity(b)) >= 0"),
+        ("spec.tier, normalize: Duration", "self < '1h'", TypeError, "`duration(a) < duration(b)`"),
         ("spec.cpu", "quantity(self) == 1", TypeError, "quantity never equals int"),
         ("metadata.labels.n", "self > 1", TypeError, "string and int"),
         ("spec.limits", "self.all(key, self[key] > 1)", TypeError, "string and int"),

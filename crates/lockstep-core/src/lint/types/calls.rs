@@ -83,6 +83,22 @@ pub(super) fn refusal(call: &Call, arguments: &[Type<'_>]) -> (String, String) {
     (message, conversion(arguments).to_owned())
 }
 
+/// What to say of a call that orders amounts by their spelling, and the fix.
+pub(super) fn ordered_as_text(call: &Call, arguments: &[Type<'_>]) -> Option<(String, String)> {
+    let operator = Some(call.name.trim_matches('_')).filter(|name| ["<", "<=", ">", ">="].contains(name))?;
+    let reader = arguments.iter().find_map(|argument| match argument.alternatives() {
+        [Alternative::Amount(reader)] => Some(*reader),
+        _ => None,
+    })?;
+    let message = format!("`{operator}` compares this {reader} as text, in which 9 comes after 10");
+    let compared = if reader == "quantity" {
+        format!(".compareTo(quantity(b)) {operator} 0")
+    } else {
+        format!(" {operator} {reader}(b)")
+    };
+    Some((message, format!("write `{reader}(a){compared}`")))
+}
+
 /// How to give values the types that are wanted.
 pub(super) fn conversion(types: &[Type<'_>]) -> &'static str {
     let has = |tag| types.iter().any(|own| !own.is_open() && own.may_be(tag));

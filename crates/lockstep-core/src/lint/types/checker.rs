@@ -1,14 +1,15 @@
 //! Gives each node of an expression its type, and notes the uses that cannot work.
 
 use lockstep_json::location::Key;
+use serde_json::Value;
 
-use super::calls::{conversion, refusal};
+use super::calls::{conversion, ordered_as_text, refusal};
 use super::model::{Alternative, Type};
 use super::world::World;
 use crate::expression::{
     Asked, Binding, Call, Chain, Element, Fold, Literal, Loop, Node, Position, Root, Selection, Term, TypeTag,
 };
-use crate::json::path::Path;
+use crate::json::path::{Path, Step};
 use crate::lint::finding::{Check, Finding};
 use crate::rules::reading;
 
@@ -37,16 +38,39 @@ impl<'a> Checker<'a> {
         self.expect(&found, found.may_be(TypeTag::Bool).then(Type::bool), "bool", node.position)
     }
 
-    /// Checks a value, and returns the type of each of its outermost branches.
-    pub fn branches(&mut self, node: &'a Node) -> Vec<Type<'a>> {
-        match &node.term {
+    /// Checks a value. Returns the type of each of its outermost branches, and of each part that a map or a list there
+    /// spells out, with the path to that part.
+    pub fn parts(&mut self, node: &'a Node, at: &Path) -> Vec<(Path, Type<'a>)> {
+        let (holder, elements): (_, Vec<_>) = match &node.term {
             Term::Conditional(parts) => {
                 self.condition(&parts[0]);
-                [self.branches(&parts[1]), self.branches(&parts[2])].concat()
+                return [self.parts(&parts[1], at), self.parts(&parts[2], at)].concat();
             }
-            Term::OrValue(pair) => [vec![self.content(&pair[0])], self.branches(&pair[1])].concat(),
-            _ => vec![self.visit(node)],
+            Term::OrValue(pair) => {
+                return [vec![(at.clone(), self.content(&pair[0]))], self.parts(&pair[1], at)].concat();
+            }
+            Term::List(items) => {
+                (Alternative::List(Type::default()), items.iter().map(|item| (Step::Each, item)).collect())
+            }
+            Term::Map(entries) => {
+                let mut step = |key: &'a Node| match (&key.term, self.visit(key)) {
+                    (Term::Literal(Literal::Json(Value::String(key))), _) => Step::Key(key.as_str().into()),
+                    _ => Step::Each,
+                };
+                (Alternative::Map(Type::default()), entries.iter().map(|(key, value)| (step(key), value)).collect())
+            }
+            _ => return vec![(at.clone(), self.visit(node))],
+        };
+        let mut parts = vec![(at.clone(), holder.into())];
+        for (step, element) in elements {
+            let at = at.join(&[step]);
+            parts.extend(if element.is_optional {
+                vec![(at, self.element(element))]
+            } else {
+                self.parts(&element.node, &at)
+            });
         }
+        parts
     }
 
     /// Returns the unknown type, so that one mistake is told once.
@@ -99,7 +123,11 @@ impl<'a> Checker<'a> {
                 Alternative::Map(entries.iter().map(value).collect()).into()
             }
             Term::And(pair) | Term::Or(pair) => pair.iter().map(|side| self.condition(side)).collect(),
-            Term::Conditional(_) | Term::OrValue(_) => self.branches(node).into_iter().collect(),
+            Term::Conditional(parts) => {
+                self.condition(&parts[0]);
+                self.visit(&parts[1]).or(self.visit(&parts[2]))
+            }
+            Term::OrValue(pair) => self.content(&pair[0]).or(self.visit(&pair[1])),
             Term::OrOptional(pair) => pair.iter().map(|side| self.content(side)).collect::<Type<'a>>().optional(),
             Term::Call(call) => self.call(call, node.position),
             Term::Let(pair, binding) => {
@@ -182,8 +210,12 @@ impl<'a> Checker<'a> {
     fn call(&mut self, call: &'a Call, position: Position) -> Type<'a> {
         let arguments: Vec<_> = call.arguments.iter().map(|argument| self.visit(argument)).collect();
         self.asks_types |= call.name == "type";
-        let result = self.world.result(call, &arguments);
-        result.unwrap_or_else(|| self.report(Check::TypeError, position, refusal(call, &arguments), false))
+        let problem = match (self.world.result(call, &arguments), ordered_as_text(call, &arguments)) {
+            (Some(result), None) => return result,
+            (Some(_), Some(problem)) => problem,
+            (None, _) => refusal(call, &arguments),
+        };
+        self.report(Check::TypeError, position, problem, false)
     }
 
     fn fold(&mut self, each: &'a Loop) -> Type<'a> {

@@ -16,6 +16,8 @@ const MAX_ALTERNATIVES: usize = 32;
 pub enum Alternative<'a> {
     Unknown,
     Scalar(TypeTag),
+    /// A string that stands for an amount, which the function of this name reads.
+    Amount(&'static str),
     List(Type<'a>),
     /// With the types of its values. Those of its keys are not followed.
     Map(Type<'a>),
@@ -35,6 +37,7 @@ impl Alternative<'_> {
         Some(match self {
             Self::Unknown => return None,
             Self::Scalar(tag) => *tag,
+            Self::Amount(_) => TypeTag::String,
             Self::List(_) => TypeTag::List,
             Self::Map(_) | Self::Object(..) | Self::Constant(..) => TypeTag::Map,
             Self::Optional(_) => TypeTag::Optional,
@@ -125,7 +128,7 @@ impl<'a> Type<'a> {
 
     #[must_use]
     pub fn or(mut self, other: Self) -> Self {
-        use Alternative::{Constant, List, Map, Object, Optional, Scalar, Unknown};
+        use Alternative::{Amount, Constant, List, Map, Object, Optional, Scalar, Unknown};
         for new in other.0 {
             let is_absorbed = self.0.iter_mut().any(|known| match (known, &new) {
                 (List(a), List(b)) | (Map(a), Map(b)) | (Optional(a), Optional(b)) => {
@@ -133,6 +136,7 @@ impl<'a> Type<'a> {
                     true
                 }
                 (Scalar(a), Scalar(b)) => a == b,
+                (Amount(a), Amount(b)) => a == b,
                 (Object(_, a), Object(_, b)) => a == b,
                 (Constant(a, _), Constant(b, _)) => std::ptr::eq(*a, *b),
                 (Unknown, Unknown) => true,

@@ -29,8 +29,13 @@ impl<'a> World<'a> {
             let makes_text = spec.normalize.is_some_and(|form| form != Normalize::Set);
             let takes_in = |(own, other): (&Step, &Step)| own == other || matches!(own, Step::Each | Step::EachBy(_));
             if makes_text {
+                let text = match spec.normalize {
+                    Some(Normalize::Quantity) => Alternative::Amount("quantity").into(),
+                    Some(Normalize::Duration) => Alternative::Amount("duration").into(),
+                    _ => Type::string(),
+                };
                 let is_everywhere = subject.entry.path.0.iter().zip(&path.0).all(takes_in);
-                found = if is_everywhere { Type::string() } else { found.or(Type::string()) };
+                found = if is_everywhere { text } else { found.or(text) };
             }
             let meanings = spec.aliases.values().chain(&spec.absent_means);
             let scalars = meanings.filter(|meaning| !makes_text && !meaning.is_object());
@@ -42,7 +47,7 @@ impl<'a> World<'a> {
     fn as_stored(self, schema: Schema<'a>, path: &Path) -> Type<'a> {
         match schema.type_name() {
             // Go writes every quantity as text.
-            _ if schema.is_quantity() => Type::string(),
+            _ if schema.is_quantity() => Alternative::Amount("quantity").into(),
             Some("string") => Type::string(),
             Some("boolean") => Type::bool(),
             Some("integer") => Type::scalars([TypeTag::Int]),
@@ -69,7 +74,7 @@ impl<'a> World<'a> {
                 let name = format!("{name}[*]");
                 (Type::string(), map.as_object()?.values().map(|value| Type::of_constant(value, &name)).collect())
             }
-            Alternative::Scalar(_) | Alternative::Optional(_) => return None,
+            Alternative::Scalar(_) | Alternative::Amount(_) | Alternative::Optional(_) => return None,
         })
     }
 }
