@@ -8,9 +8,9 @@ use futures::future::try_join_all;
 use http::Method;
 use serde_json::Value;
 
-use crate::Plan;
 use crate::client::{Endpoint, block_on};
 use crate::machine::Pid;
+use crate::plan::Plan;
 
 /// A review, and the webhook and process to put it to.
 pub struct Load<'a> {

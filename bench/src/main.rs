@@ -8,6 +8,7 @@ mod fixtures;
 mod load;
 mod machine;
 mod peers;
+mod plan;
 mod report;
 mod sections;
 mod tls;
@@ -20,6 +21,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
 
 use crate::machine::Cpus;
+use crate::plan::Plan;
 use crate::sections::Section;
 
 /// Measures Lockstep beside OPA, a ValidatingAdmissionPolicy and a server that does nothing.
@@ -41,17 +43,6 @@ struct Arguments {
     /// Be the floor: serve this address with the certificate in the current folder
     #[arg(long, hide = true)]
     serve_floor: Option<SocketAddr>,
-}
-
-/// How much to measure, and where.
-struct Plan {
-    /// How many turns each contestant gets. Figures are medians over them.
-    rounds: usize,
-    turn: Duration,
-    /// Divides the numbers of objects, writes and contracts.
-    divisor: usize,
-    reviews: Option<PathBuf>,
-    cpus: Cpus,
 }
 
 fn main() -> Result<()> {

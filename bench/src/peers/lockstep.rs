@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use lockstep_e2e::{ControlPlane, Kubectl, Operator, eventually};
 use serde_json::{Value, json};
 
-use super::Webhooks;
+use super::webhooks::Webhooks;
 use crate::client::{Endpoint, decode_base64};
 use crate::fixtures::OFFSET_CONTRACT;
 use crate::machine::Pid;

@@ -3,30 +3,25 @@
 mod bare;
 mod lockstep;
 mod recorder;
+mod webhooks;
 
 use std::fs;
 use std::net::SocketAddr;
 use std::process::Command;
 
 use anyhow::Result;
-use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use lockstep_e2e::{Authority, Identity, Process, Scratch, free_address, repository, tool};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 pub use lockstep::{Lockstep, OPERATOR_USER};
 pub use recorder::{Captured, Recorder};
+pub use webhooks::Webhooks;
+use webhooks::registration;
 
 use crate::client::{Endpoint, block_on};
 use crate::machine::Pid;
 use crate::tls;
-
-/// A server's defaulter and validator for the offset rule.
-pub struct Webhooks {
-    pub mutate: Endpoint,
-    pub validate: Endpoint,
-    pub server: Pid,
-}
 
 /// OPA or the floor, as a process of its own.
 pub struct Peer {
@@ -76,16 +71,4 @@ pub fn serve_floor(address: SocketAddr) -> Result<()> {
     let serve =
         bare::serve(std::net::TcpListener::bind(address)?, tls::acceptor(&identity)?, |_| Ok(Bytes::from(ANSWER)));
     tokio::runtime::Runtime::new()?.block_on(serve)
-}
-
-fn registration(url: &str, authority: &str, group: &str, operations: &[&str]) -> Value {
-    json!({
-        "apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration",
-        "metadata": {"name": group},
-        "webhooks": [{
-            "name": "peer.example.com", "admissionReviewVersions": ["v1"], "sideEffects": "None",
-            "clientConfig": {"url": url, "caBundle": BASE64_STANDARD.encode(authority)},
-            "rules": [{"apiGroups": [group], "apiVersions": ["*"], "resources": ["mpijobs"], "operations": operations}],
-        }],
-    })
 }

@@ -12,7 +12,8 @@ use lockstep_webhook::Review;
 use serde_json::json;
 use tokio::runtime::{Builder, Runtime};
 
-use super::{bare, registration};
+use super::bare;
+use super::webhooks::registration;
 use crate::fixtures::{JOB_GROUP, install_jobs, job, set_offset};
 use crate::{api, tls};
 

@@ -3,11 +3,10 @@
 use anyhow::Result;
 use lockstep_e2e::ControlPlane;
 
-use super::CONNECTIONS;
-use crate::Plan;
 use crate::fixtures::{JOB_GROUP, OFFSET_CONTRACT, contract_copies, install_jobs};
 use crate::load::{Load, in_turns};
 use crate::peers::{Captured, Lockstep};
+use crate::plan::{CONNECTIONS, Plan};
 use crate::report::{Report, figure, mebibytes, times};
 
 pub fn run(plan: &Plan) -> Result<Report> {

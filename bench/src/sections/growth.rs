@@ -6,11 +6,12 @@ use lockstep_e2e::ControlPlane;
 use lockstep_e2e::fixtures::merged;
 use serde_json::{Value, json};
 
+use crate::api;
 use crate::fixtures::{OFFSET_CONTRACT, contract, environment, set_offset};
 use crate::load::{Load, ask, in_turns};
 use crate::peers::{Captured, Lockstep};
+use crate::plan::Plan;
 use crate::report::{Report, figure, mebibytes, times};
-use crate::{Plan, api};
 
 const FACTORS: [usize; 3] = [1, 10, 100];
 const ITEMS: usize = 50;

@@ -10,11 +10,8 @@ mod writes;
 use anyhow::Result;
 use clap::ValueEnum;
 
-use crate::Plan;
+use crate::plan::Plan;
 use crate::report::Report;
-
-/// Connections that send reviews at once.
-const CONNECTIONS: usize = 16;
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub enum Section {

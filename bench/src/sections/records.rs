@@ -11,10 +11,11 @@ use lockstep_e2e::fixtures::crd;
 use lockstep_e2e::{ControlPlane, eventually};
 use serde_json::{Value, json};
 
+use crate::api;
 use crate::fixtures::{MODE_CONTRACT, SERVICES, contract, service, service_path};
 use crate::peers::{Lockstep, OPERATOR_USER};
+use crate::plan::Plan;
 use crate::report::{Report, figure};
-use crate::{Plan, api};
 
 pub fn run(plan: &Plan) -> Result<Report> {
     let count = 1000 / plan.divisor;

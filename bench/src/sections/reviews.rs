@@ -9,14 +9,14 @@ use lockstep_e2e::ControlPlane;
 use lockstep_e2e::fixtures::merged;
 use serde_json::{Value, json};
 
-use super::CONNECTIONS;
+use crate::api;
 use crate::chart::{self, Group};
 use crate::client::{Endpoint, decode_base64};
 use crate::fixtures::{OFFSET_CONTRACT, contract, edits};
 use crate::load::{Load, ask, in_turns};
 use crate::peers::{Captured, Lockstep, Peer, Webhooks};
+use crate::plan::{CONNECTIONS, Plan};
 use crate::report::{Report, figure, fraction, mebibytes, times};
-use crate::{Plan, api};
 
 const SERVERS: [&str; 3] = ["Lockstep", "OPA", "Floor"];
 

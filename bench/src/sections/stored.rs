@@ -13,11 +13,12 @@ use lockstep_e2e::fixtures::{crd, merged};
 use lockstep_e2e::{ControlPlane, Process, Scratch, eventually, lockstep_binary};
 use serde_json::{Value, json};
 
+use crate::api;
 use crate::fixtures::{MODE, MODE_CONTRACT, SERVICES, contract_copies, read_yaml, service, service_path};
 use crate::machine::Pid;
 use crate::peers::{Lockstep, OPERATOR_USER};
+use crate::plan::Plan;
 use crate::report::{Report, figure, mebibytes, times};
-use crate::{Plan, api};
 
 const CONTRACTS: usize = 3;
 const CHANGED: usize = 50;

@@ -8,12 +8,13 @@ use lockstep_e2e::fixtures::merged;
 use lockstep_e2e::{ControlPlane, eventually};
 use serde_json::{Value, json};
 
+use crate::api;
 use crate::client::{Endpoint, block_on};
 use crate::fixtures::{JOB_GROUP, OFFSET_CONTRACT, contract, edits, install_jobs, job, job_path, set_offset};
 use crate::load::percentile;
 use crate::peers::{Lockstep, Peer, Recorder};
+use crate::plan::Plan;
 use crate::report::{Report, figure, times};
-use crate::{Plan, api};
 
 const REQUESTS: &str = "lockstep_admission_requests_total";
 const POLICY_GROUP: &str = "policy.example.com";
