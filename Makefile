@@ -53,7 +53,7 @@ test-upstream: tools ## Run the stories and samples on the real CRDs in LOCKSTEP
 ifeq ($(LOCKSTEP_UPSTREAM),)
 	@echo "SKIPPED: the tests on the real CRDs and samples, because LOCKSTEP_UPSTREAM is not set."
 else
-	LOCKSTEP_UPSTREAM="$(abspath $(LOCKSTEP_UPSTREAM))" cargo test $(WORKSPACE) --test=control_plane --test=suites --test=lint -- --ignored upstream::
+	LOCKSTEP_UPSTREAM="$(abspath $(LOCKSTEP_UPSTREAM))" cargo test $(WORKSPACE) --test=control_plane --test=suites --test=lint --test=offline -- --ignored upstream::
 endif
 
 test-upgrade: tools build $(LOCKSTEP_RELEASED_BIN) ## Replace the released operator with this one, under writes

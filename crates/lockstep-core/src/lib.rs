@@ -36,6 +36,7 @@
 //! ```
 
 mod analysis;
+mod api_server;
 mod base;
 mod chain;
 mod compile;
@@ -51,6 +52,7 @@ pub mod schema;
 pub mod spec;
 
 pub use analysis::conditions::subresources::scale_condition;
+pub use api_server::{ApiServer, Served};
 pub use base::answers::{Admission, Audit, Explanation, Mutation, Reason, RecordWrite, Rule, Verdict, Violation};
 pub use base::fault::{Fault, Faults};
 pub use base::limits;

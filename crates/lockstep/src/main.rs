@@ -6,6 +6,7 @@ mod connection;
 mod doctor;
 mod exit;
 mod input;
+mod kinds;
 mod lint;
 mod print;
 mod run;

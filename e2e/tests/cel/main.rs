@@ -31,9 +31,7 @@ fn lines(file: &str, is_recent: bool) -> Result<Vec<String>> {
 
 /// A policy whose rule number N judges only the Widget that is named `case-N`.
 fn policy(rules: &[&str]) -> Value {
-    let validation = |(n, rule)| {
-        json!({"expression": format!("object.metadata.name == 'case-{n}' ? ({rule}\n) == true : true"), "message": "untrue"})
-    };
+    let validation = |(n, rule)| json!({"expression": format!("object.metadata.name == 'case-{n}' ? ({rule}\n) == true : true"), "message": "untrue"});
     let widgets = json!({"apiGroups": ["example.com"], "apiVersions": ["v1"], "resources": ["widgets"], "operations": ["CREATE"]});
     json!({
         "apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingAdmissionPolicy", "metadata": {"name": "cases"},
@@ -58,7 +56,8 @@ fn ask(kubectl: &Kubectl, rules: &[&str]) -> Result<Vec<Truth>> {
         .ok()?;
     eventually("the policy to be in force", || create(case(rules.len())).refused(&["untrue"]))?;
 
-    let answer = create(json!({"apiVersion": "v1", "kind": "List", "items": (0..rules.len()).map(case).collect::<Vec<_>>()}));
+    let answer =
+        create(json!({"apiVersion": "v1", "kind": "List", "items": (0..rules.len()).map(case).collect::<Vec<_>>()}));
     let truth = |n| {
         let refusal = answer.stderr.lines().find(|line| line.contains(&format!("\"case-{n}\"")));
         match refusal {

@@ -14,6 +14,9 @@ pub const METADATA_MAPS: [&str; 2] = ["labels", "annotations"];
 /// The names under which a rule matches a Binding. The second is an older way to send one.
 pub const BINDING_RESOURCES: [&str; 2] = ["pods/binding", "bindings"];
 
+/// The subresources through which a contract can judge a write.
+pub const SUBRESOURCES: [&str; 5] = ["status", SCALE, BINDING, "resize", "ephemeralcontainers"];
+
 const PODS: (&str, &str) = ("", "pods");
 const SCALE: &str = "scale";
 const BINDING: &str = "binding";
@@ -21,6 +24,11 @@ const BINDING: &str = "binding";
 /// The subresources of a resource that are judged like any update of it. An API server may not serve them all.
 pub fn always_judged(group: &str, plural: &str) -> &'static [&'static str] {
     if (group, plural) == PODS { &["ephemeralcontainers", "resize"] } else { &[] }
+}
+
+/// Whether a subresource of this kind is among those of [`always_judged`].
+pub(crate) fn is_always_judged(group: &str, kind: &str, subresource: &str) -> bool {
+    kind == "Pod" && always_judged(group, PODS.1).contains(&subresource)
 }
 
 /// What a contract must list in `spec.subresources` to judge a subresource, if anything.

@@ -30,6 +30,16 @@ impl Schema<'_> {
         Ok(decoder.pruned)
     }
 
+    /// Decodes an object again after a webhook's patch. A custom resource is not pruned until it is stored.
+    pub fn decode_patched(self, object: &mut Value) {
+        if self.is_go {
+            // No defaulter writes what Go cannot decode: see `undecodable`.
+            let _ = self.decode(object);
+        } else {
+            Decoder { keeps_unknown: true, ..Decoder::default() }.visit(self, object);
+        }
+    }
+
     /// Does to a decoded object what the API server's own admission plugins do on CREATE, before any webhook, as far as
     /// that does not depend on other objects in the cluster.
     pub fn admit_built_in(self, object: &mut Value) {
@@ -74,6 +84,7 @@ pub(crate) fn undecodable(object: &Value, location: &Location, value: &Value) ->
 #[derive(Default)]
 struct Decoder {
     location: Location,
+    keeps_unknown: bool,
     pruned: Vec<String>,
     mismatches: Vec<Mismatch>,
 }
@@ -119,7 +130,7 @@ impl Decoder {
         let is_omitted = |key: &str, value: &Value| is_zero(value) && schema.omits_zero(key);
         map.retain(|key, value| {
             self.location.0.push(Segment::Key(key.as_str().into()));
-            let field = schema.kept(key);
+            let field = schema.kept(key).or(self.keeps_unknown.then_some(Schema::OPEN));
             match field {
                 Some(field) => self.visit(field, value),
                 None => self.pruned.push(self.location.to_string()),

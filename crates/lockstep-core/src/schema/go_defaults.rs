@@ -20,16 +20,10 @@ static EXPRESSIONS: LazyLock<HashMap<&str, OnceLock<Option<Expression>>>> = Lazy
     sources.map(|source| (source, OnceLock::new())).collect()
 });
 
-fn compile(source: &str) -> Option<Expression> {
+pub(super) fn compile(source: &str, has_self: bool) -> Option<Expression> {
     Expression::compile(
         source,
-        &Names {
-            params: &Value::Null,
-            fields: &[],
-            has_parent: true,
-            has_self: false,
-            constants: &Constants::default(),
-        },
+        &Names { params: &Value::Null, fields: &[], has_parent: true, has_self, constants: &Constants::default() },
     )
     .ok()
 }
@@ -38,7 +32,7 @@ fn evaluate(source: &str, object: &Value, at: &Location) -> Option<Value> {
     if let Ok(literal) = serde_json::from_str::<Value>(source) {
         return Some(literal).filter(|literal| !literal.is_null());
     }
-    let expression = EXPRESSIONS.get(source)?.get_or_init(|| compile(source)).as_ref()?;
+    let expression = EXPRESSIONS.get(source)?.get_or_init(|| compile(source, false)).as_ref()?;
     let locals = Locals { parent: at.parent(object), ..Locals::default() };
     expression.on(object).compute(locals, &<_>::default()).ok()?
 }
@@ -107,7 +101,7 @@ mod tests {
             }
         }
         for source in EXPRESSIONS.keys() {
-            assert!(serde_json::from_str::<Value>(source).is_ok() || compile(source).is_some(), "{source}");
+            assert!(serde_json::from_str::<Value>(source).is_ok() || compile(source, false).is_some(), "{source}");
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use lockstep_json::location::Location;
+use serde::Serialize;
 use serde_json::Value;
 
 use super::node::Schema;
@@ -11,7 +12,7 @@ use crate::base::text::show;
 pub(super) const REQUIRED: &str = "is required";
 
 /// A part of an object that the API server would refuse.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Mismatch {
     /// Where it is, such as `spec.ports[0].port`; empty for the whole.

@@ -13,6 +13,7 @@
 //! ```
 
 mod built_in;
+mod crd_rules;
 mod decode;
 mod go_defaults;
 mod go_values;

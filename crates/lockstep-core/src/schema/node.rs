@@ -44,7 +44,7 @@ impl<'a> Schema<'a> {
     };
 
     /// A kind of which only the metadata is known.
-    pub(crate) const ANY_KIND: Self = Self { is_resource: true, ..Self::OPEN };
+    pub const ANY_KIND: Self = Self { is_resource: true, ..Self::OPEN };
 
     pub(super) fn of_custom_kind(body: &'a Value) -> Self {
         Self { site: body, body, ..Self::ANY_KIND }
@@ -92,6 +92,18 @@ impl<'a> Schema<'a> {
     /// Whether the value is a built-in kind's quantity.
     pub fn is_quantity(self) -> bool {
         self.name.ends_with(".resource.Quantity")
+    }
+
+    /// Whether the value is a list whose items have an identity, so that their order does not count.
+    pub fn is_keyed_list(self) -> bool {
+        matches!(self.keyword("x-kubernetes-list-type").as_str(), Some("map" | "set"))
+    }
+
+    /// What tells an item of such a list from the others: its keys, or in a set all of it.
+    pub fn identity_of(self, item: &Value) -> Value {
+        let Some(keys) = self.keyword("x-kubernetes-list-map-keys").as_array() else { return item.clone() };
+        let value = |key| item.get(key).unwrap_or(self.items().property(key).keyword("default")).clone();
+        keys.iter().filter_map(Value::as_str).map(|key| (key, value(key))).collect()
     }
 
     /// Whether the key is a field of this object, rather than unknown or a key of a map.

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use lockstep_json::location::{Location, Segment};
 use serde_json::{Map, Value};
 
+use super::crd_rules::CrdRules;
 use super::go_values::wrong_format;
 use super::mismatch::{Mismatch, REQUIRED, wrong_type};
 use super::node::Schema;
@@ -17,7 +18,14 @@ impl Schema<'_> {
     /// repeated list keys. It runs neither a CRD's `x-kubernetes-validations` nor a built-in kind's validation in Go.
     pub fn validate(self, object: &Value) -> Vec<Mismatch> {
         let mut validator = Validator::default();
-        validator.visit(self, object);
+        validator.visit(self, None, object);
+        validator.mismatches
+    }
+
+    /// As [`validate`](Self::validate), with a CRD's own rules. An update is not refused for a part that it leaves alone.
+    pub(crate) fn validate_write(self, stored: Option<&Value>, object: &Value) -> Vec<Mismatch> {
+        let mut validator = Validator { crd_rules: Some(CrdRules::default()), ..Validator::default() };
+        validator.visit(self, stored, object);
         validator.mismatches
     }
 }
@@ -28,6 +36,7 @@ struct Validator<'a> {
     mismatches: Vec<Mismatch>,
     /// `None` for one that does not compile, which then allows anything.
     patterns: HashMap<&'a str, Option<Pattern>>,
+    crd_rules: Option<CrdRules<'a>>,
 }
 
 impl<'a> Validator<'a> {
@@ -41,8 +50,11 @@ impl<'a> Validator<'a> {
         self.location.0.pop();
     }
 
-    fn visit(&mut self, schema: Schema<'a>, value: &Value) {
-        if !schema.body.is_object() || (value.is_null() && (schema.is_go || schema.keyword("nullable") == true)) {
+    fn visit(&mut self, schema: Schema<'a>, old: Option<&Value>, value: &Value) {
+        if !schema.body.is_object()
+            || old == Some(value)
+            || (value.is_null() && (schema.is_go || schema.keyword("nullable") == true))
+        {
             return;
         }
         if let Some(problem) = wrong_type(schema, value).or_else(|| wrong_format(schema, value)) {
@@ -56,13 +68,15 @@ impl<'a> Validator<'a> {
                 let problem = self.unmatched(schema, text);
                 self.refuse(problem.map(|pattern| format!("{} does not match {pattern}", show(Some(value)))));
             }
-            Value::Array(items) => self.visit_items(schema, items),
-            Value::Object(map) => self.visit_map(schema, map),
+            Value::Array(items) => self.visit_items(schema, old, items),
+            Value::Object(map) => self.visit_map(schema, old, map),
             Value::Null | Value::Bool(_) => {}
         }
         // In a built-in kind these only restate a type.
         if !schema.is_go {
             self.visit_alternatives(schema, value);
+            let broken = self.crd_rules.as_mut().map(|rules| rules.broken(schema, old, value));
+            broken.into_iter().flatten().for_each(|message| self.refuse(Some(message)));
         }
     }
 
@@ -73,27 +87,25 @@ impl<'a> Validator<'a> {
         (!pattern.is_match(text)).then_some(source)
     }
 
-    fn visit_items(&mut self, schema: Schema<'a>, items: &[Value]) {
+    fn visit_items(&mut self, schema: Schema<'a>, old: Option<&Value>, items: &[Value]) {
         self.refuse(wrong_size(schema, items.len(), "Items", "items"));
         // Go's validation lets some keyed lists repeat a key, as `env` may.
-        let is_keyed =
-            !schema.is_go && matches!(schema.keyword("x-kubernetes-list-type").as_str(), Some("map" | "set"));
-        let keys = schema.keyword("x-kubernetes-list-map-keys").as_array();
+        let is_keyed = !schema.is_go && schema.is_keyed_list();
+        let stored = old.and_then(Value::as_array).filter(|_| is_keyed).into_iter().flatten();
+        let stored: HashMap<_, _> = stored.map(|item| (schema.identity_of(item), item)).collect();
         let mut seen = HashSet::new();
         for (index, item) in items.iter().enumerate() {
-            let identity = || match keys {
-                Some(keys) => keys.iter().filter_map(Value::as_str).map(|key| (key, item[key].clone())).collect(),
-                None => item.clone(),
-            };
-            let is_repeat = is_keyed && !seen.insert(identity());
+            let identity = is_keyed.then(|| schema.identity_of(item));
+            let old = identity.as_ref().and_then(|identity| stored.get(identity).copied());
+            let repeat = identity.and_then(|identity| seen.replace(identity));
             self.inside(Segment::Index(index), |this| {
-                this.refuse(is_repeat.then(|| format!("{} is in the list already", show(Some(&identity())))));
-                this.visit(schema.items(), item);
+                this.refuse(repeat.map(|identity| format!("{} is in the list already", show(Some(&identity)))));
+                this.visit(schema.items(), old, item);
             });
         }
     }
 
-    fn visit_map(&mut self, schema: Schema<'a>, map: &Map<String, Value>) {
+    fn visit_map(&mut self, schema: Schema<'a>, old: Option<&Value>, map: &Map<String, Value>) {
         self.refuse(wrong_size(schema, map.len(), "Properties", "keys"));
         let required = schema.keyword("required").as_array().into_iter().flatten().filter_map(Value::as_str);
         for key in required.filter(|key| !map.contains_key(*key)) {
@@ -103,7 +115,7 @@ impl<'a> Validator<'a> {
             // What the schema itself says of `metadata`, such as a pattern for the name, counts too.
             let own = schema.body["properties"].get(key).map(|site| schema.part(site));
             self.inside(Segment::Key(key.as_str().into()), |this| {
-                this.visit(own.unwrap_or_else(|| schema.property(key)), value);
+                this.visit(own.unwrap_or_else(|| schema.property(key)), old.and_then(|old| old.get(key)), value);
             });
         }
     }
@@ -111,7 +123,7 @@ impl<'a> Validator<'a> {
     fn visit_alternatives(&mut self, schema: Schema<'a>, value: &Value) {
         let parts =
             |keyword: &str| schema.body[keyword].as_array().into_iter().flatten().map(move |site| schema.part(site));
-        parts("allOf").for_each(|part| self.visit(part, value));
+        parts("allOf").for_each(|part| self.visit(part, None, value));
         for (keyword, wanted, problem) in [("anyOf", 1..=usize::MAX, "at least one"), ("oneOf", 1..=1, "exactly one")] {
             let fitting = parts(keyword).filter(|part| self.fits(*part, value)).count();
             let is_unmet = schema.body[keyword].is_array() && !wanted.contains(&fitting);
@@ -123,7 +135,7 @@ impl<'a> Validator<'a> {
 
     fn fits(&mut self, schema: Schema<'a>, value: &Value) -> bool {
         let before = self.mismatches.len();
-        self.visit(schema, value);
+        self.visit(schema, None, value);
         self.mismatches.drain(before..).count() == 0
     }
 }

@@ -13,6 +13,8 @@ pub struct Change {
     pub object: Document,
     pub action: Action,
     pub requester: Requester,
+    /// What an UPDATE goes through. Its objects are the parent's.
+    pub subresource: Option<String>,
     /// Set if the write comes whole from an AdmissionReview.
     pub captured: Option<Captured>,
 }
@@ -34,7 +36,17 @@ pub struct Requester {
 pub struct Captured {
     /// The API version that the client used.
     pub through: Option<String>,
-    pub subresource: Option<String>,
+    /// The group and plural of the resource that was written to.
+    pub resource: [String; 2],
+}
+
+impl Captured {
+    /// Whether the resource can be this kind's. A plural is the kind in small letters, with another ending.
+    pub fn may_be_of(&self, group: &str, kind: &str) -> bool {
+        let ([own_group, plural], kind) = (&self.resource, kind.to_lowercase());
+        let ending = plural.strip_prefix(kind.trim_end_matches('y'));
+        own_group == group && ending.is_some_and(|ending| ["", "s", "es", "ys", "ies"].contains(&ending))
+    }
 }
 
 impl Change {
@@ -47,11 +59,16 @@ impl Change {
     }
 
     fn new(object: Document, action: Action) -> Self {
-        Self { object, action, requester: Requester::default(), captured: None }
+        Self { object, action, requester: Requester::default(), subresource: None, captured: None }
     }
 
     pub fn id(&self) -> ObjectId<'_> {
         ObjectId::of(&self.object.value)
+    }
+
+    /// The API version that the client used, if a review tells.
+    pub fn through(&self) -> Option<&str> {
+        self.captured.as_ref()?.through.as_deref()
     }
 
     pub fn operation(&self) -> Operation {
@@ -65,10 +82,7 @@ impl Change {
             Action::Update { stored } => Request::update(stored, object),
             Action::Delete => Request::delete(object),
         };
-        let request = match self.captured.as_ref().and_then(|captured| captured.through.as_deref()) {
-            Some(api_version) => request.through(api_version),
-            None => request,
-        };
+        let request = self.through().map_or(request, |api_version| request.through(api_version));
         request.by(self.requester.user.as_deref().unwrap_or_default(), groups)
     }
 }

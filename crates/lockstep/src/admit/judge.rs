@@ -1,27 +1,31 @@
 //! Puts one write before the contracts that a cluster would call for it.
 
 use lockstep_core::spec::Target;
-use lockstep_core::{Admission, Contract, Explanation, Reason, Request};
+use lockstep_core::{Admission, ApiServer, Contract, Explanation, Reason, Request, Served};
 
 use super::change::Change;
 use super::notes::Notes;
 use super::scope::Scope;
+use crate::kinds::Kinds;
 
 #[derive(Debug)]
 pub enum Judgement {
     Judged {
-        admission: Admission,
+        served: Box<Served>,
         explanations: Option<Vec<Explanation>>,
     },
     /// No contract has the object's kind among its targets.
     Untargeted,
     /// A contract targets the kind, but a cluster would not call it, for this reason.
     Skipped(String),
+    /// A cluster would call a contract with an object that cannot be made here, for this reason.
+    Unknown(String),
 }
 
 pub struct Judge<'a> {
     pub contracts: &'a [Contract],
     pub scope: &'a Scope,
+    pub kinds: &'a Kinds,
     pub explain: bool,
 }
 
@@ -33,8 +37,10 @@ impl Judge<'_> {
             note_near_miss(change, self.contracts, notes);
             return Judgement::Untargeted;
         }
-        if let Some(subresource) = change.captured.as_ref().and_then(|captured| captured.subresource.as_ref()) {
-            return Judgement::Skipped(format!("writes to /{subresource} are not judged"));
+        let server = self.server(change, notes).with_subresource(change.subresource.as_deref());
+        contracts.retain(|contract| server.calls(contract, object));
+        if let Some(subresource) = change.subresource.as_ref().filter(|_| contracts.is_empty()) {
+            return Judgement::Skipped(format!("writes to /{subresource} are not judged by these contracts"));
         }
         if let Some(excuse) = self.scope.excuse(change) {
             return Judgement::Skipped(excuse);
@@ -46,13 +52,29 @@ impl Judge<'_> {
 
         let groups: Vec<_> = change.requester.groups.iter().map(String::as_str).collect();
         let sent = change.request(object, &groups);
-        let admission = lockstep_core::admit(contracts.iter().copied(), &sent);
-        note_assumptions(change, &contracts, &admission, notes);
+        let conversion = self.kinds.conversion(&contracts, object, change.through());
+        let served = server.shown_as(conversion.clone().unwrap_or_default()).admit(contracts.iter().copied(), &sent);
+        match conversion {
+            // The rules' paths may be others in this version, so that nothing was found means nothing.
+            Err(reason) if served.admission.allowed => return Judgement::Unknown(reason),
+            Err(reason) => notes.add(format!("judged as it is: {reason}")),
+            Ok(_) => {}
+        }
+        note_missing_namespace(change, &served.admission, notes);
         let explanations = self.explain.then(|| {
-            let defaulted = change.request(&admission.object, &groups);
+            let defaulted = change.request(&served.admission.object, &groups);
             contracts.iter().flat_map(|contract| explain(contract, &sent, &defaulted)).collect()
         });
-        Judgement::Judged { admission, explanations }
+        Judgement::Judged { served: Box::new(served), explanations }
+    }
+
+    fn server(&self, change: &Change, notes: &mut Notes) -> ApiServer<'_> {
+        let object = &change.object.value;
+        if self.kinds.plays_server && self.kinds.schema(object).is_none() {
+            let (version, kind) = (object["apiVersion"].as_str().unwrap_or_default(), change.id().kind);
+            notes.add(format!("no schema is known for {version} {kind}, so it gets no defaults; --crd gives one"));
+        }
+        self.kinds.server(object)
     }
 }
 
@@ -82,23 +104,11 @@ fn note_near_miss(change: &Change, contracts: &[Contract], notes: &mut Notes) {
     }
 }
 
-fn note_assumptions(change: &Change, contracts: &[&Contract], admission: &Admission, notes: &mut Notes) {
-    let id = change.id();
-    let version = change.object.value["apiVersion"].as_str().unwrap_or_default();
-    for contract in contracts {
-        let spec = contract.spec();
-        let mut versions = spec.targets.iter().map(|target| &target.api_version).chain(&spec.exempt.api_versions);
-        if !versions.any(|known| known == version) {
-            let (name, kind) = (contract.name(), id.kind);
-            notes.add(format!(
-                "contract {name} is written for another version than {version} {kind}; nothing is converted"
-            ));
-        }
-    }
+fn note_missing_namespace(change: &Change, admission: &Admission, notes: &mut Notes) {
     let needed_namespace = |violation: &lockstep_core::Violation| {
         violation.reason == Reason::EvaluationError && violation.message.contains("namespace")
     };
-    if id.namespace.is_none() && admission.violations.iter().any(needed_namespace) {
+    if change.id().namespace.is_none() && admission.violations.iter().any(needed_namespace) {
         notes.add("an expression failed on an object that names no namespace; -n gives it one".to_owned());
     }
 }

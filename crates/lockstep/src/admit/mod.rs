@@ -5,6 +5,7 @@ mod judge;
 mod live;
 mod notes;
 mod pairing;
+mod parent;
 mod report;
 mod review;
 mod scope;
@@ -13,10 +14,11 @@ mod summary;
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use lockstep_core::Contract;
+use lockstep_core::kinds::subresources::SUBRESOURCES;
 
-use self::change::{Change, Requester};
+use self::change::{Action, Change, Requester};
 use self::judge::Judge;
 use self::live::Live;
 use self::notes::Notes;
@@ -25,12 +27,14 @@ use self::summary::Summary;
 use crate::connection::{Connection, with_advice};
 use crate::exit::Exit;
 use crate::input::{self, Document, Param};
+use crate::kinds::Kinds;
 
 const EXAMPLES: &str = "\
 Examples:
   lockstep admit -c contract.yaml -f job.yaml
   lockstep admit -c contract.yaml -f job.yaml --old stored.yaml --explain
   lockstep admit -c contract.yaml --old stored.yaml
+  lockstep admit -c contracts/ -f manifests/ --api-server --crd crds/
   helm template shop ./chart | lockstep admit -c contracts/ -f - -n shop --live
   lockstep admit -c contract.yaml -f review.json --param enabled=false -o json";
 
@@ -63,13 +67,22 @@ pub struct Args {
     /// The manager whose fields a server-side apply may remove
     #[arg(long, value_name = "NAME", default_value = "kubectl", requires = "server_side")]
     field_manager: String,
+    /// Play the API server too: apply each kind's own defaults, prune unknown fields, and check its schema
+    #[arg(long)]
+    api_server: bool,
+    /// The CRDs of custom kinds; implies --api-server
+    #[arg(long = "crd", value_name = "PATH", num_args = 1..)]
+    crds: Vec<PathBuf>,
+    /// Send each update through this subresource; -f holds the whole object, of which it takes its part
+    #[arg(long, value_name = "NAME", value_parser = SUBRESOURCES, requires = "files", conflicts_with = "prune")]
+    subresource: Option<String>,
     /// The namespace of objects that name none
     #[arg(short, long, value_name = "NAME")]
     namespace: Option<String>,
     /// The namespace that the operator runs in, which it leaves out
     #[arg(long, value_name = "NAME", default_value = "lockstep-system")]
     operator_namespace: String,
-    /// Who makes the requests, for `exempt.users`
+    /// Who makes the requests, for `exempt.users` or to play a controller
     #[arg(long, value_name = "NAME")]
     user: Option<String>,
     /// A group of whoever makes the requests, for `exempt.groups`
@@ -98,9 +111,10 @@ pub fn run(args: &Args) -> Result<Exit> {
     let contracts = input::load_contracts(&args.contracts, &args.params)?;
     let mut scope = Scope::new(&args.operator_namespace);
     let mut notes = Notes::default();
-    let changes = changes(args, &contracts, &mut scope, &mut notes)?;
+    let mut kinds = Kinds::new(args.api_server, input::read_crds(&args.crds)?);
+    let changes = changes(args, &contracts, &mut scope, &mut kinds, &mut notes)?;
 
-    let judge = Judge { contracts: &contracts, scope: &scope, explain: args.explain };
+    let judge = Judge { contracts: &contracts, scope: &scope, kinds: &kinds, explain: args.explain };
     let mut out = BufWriter::new(anstream::stdout());
     let mut summary = Summary::default();
     for change in &changes {
@@ -117,11 +131,17 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
     out.flush()?;
     notes.report();
-    Ok(summary.exit())
+    summary.exit()
 }
 
 /// The writes to judge, in the order of the input.
-fn changes(args: &Args, contracts: &[Contract], scope: &mut Scope, notes: &mut Notes) -> Result<Vec<Change>> {
+fn changes(
+    args: &Args,
+    contracts: &[Contract],
+    scope: &mut Scope,
+    kinds: &mut Kinds,
+    notes: &mut Notes,
+) -> Result<Vec<Change>> {
     let (new, old) = (documents(&args.files)?, documents(&args.old)?);
     let must_pair = !args.prune && is_one_object(&new) && is_one_object(&old);
     let (new, old) = (input::objects_in(new)?, input::objects_in(old)?);
@@ -130,6 +150,7 @@ fn changes(args: &Args, contracts: &[Contract], scope: &mut Scope, notes: &mut N
     let change =
         |new: Document| if review::is_review(&new.value) { review::read(&new) } else { Ok(Change::create(new)) };
     let mut changes = new.into_iter().map(change).collect::<Result<Vec<_>, _>>()?;
+    changes.iter_mut().try_for_each(|change| parent::adopt(change, &old, contracts, kinds))?;
     let mut requester = Requester { user: args.user.clone(), groups: args.groups.clone() };
     if args.live {
         let manager = args.server_side.then_some(args.field_manager.as_str());
@@ -139,6 +160,7 @@ fn changes(args: &Args, contracts: &[Contract], scope: &mut Scope, notes: &mut N
             namespace: args.namespace.as_deref(),
             contracts,
             scope,
+            kinds,
             notes,
         };
         live.apply(&mut changes, &mut requester).map_err(with_advice)?;
@@ -146,14 +168,35 @@ fn changes(args: &Args, contracts: &[Contract], scope: &mut Scope, notes: &mut N
         let left = pairing::pair(&mut changes, old, args.namespace.as_deref(), contracts, must_pair)?;
         if args.prune || args.files.is_empty() {
             changes.extend(left.into_iter().map(Change::delete));
-        } else if !left.is_empty() {
+        } else if !left.is_empty() && changes.iter().any(|change| change.captured.is_none()) {
             notes.add(format!("stored objects with no new version: {}; --prune judges them as deletes", left.len()));
         }
     }
     for change in changes.iter_mut().filter(|change| change.captured.is_none()) {
         change.requester.clone_from(&requester);
+        change.subresource.clone_from(&args.subresource);
+        complete(change, contracts, kinds)?;
     }
     Ok(changes)
+}
+
+/// Puts a manifest's write into the shape in which the API server takes it.
+fn complete(change: &mut Change, contracts: &[Contract], kinds: &Kinds) -> Result<()> {
+    if !contracts.iter().any(|contract| contract.targets(&change.object.value)) {
+        return Ok(());
+    }
+    let stored = if let Action::Update { stored } = &mut change.action { Some(stored) } else { None };
+    if let (None, Some(name)) = (&stored, &change.subresource) {
+        let message = format!("only a stored object has a /{name}");
+        bail!(change.object.diagnostic("metadata.name", message).with_fix("give it with --old, or use --live"));
+    }
+    if kinds.is_cluster_scoped(&change.object.value) {
+        let objects = stored.into_iter().chain([&mut change.object.value]);
+        for metadata in objects.filter_map(|object| object.get_mut("metadata")?.as_object_mut()) {
+            metadata.remove("namespace");
+        }
+    }
+    Ok(())
 }
 
 /// An empty input is an error, or a command that fails before the pipe would pass as "nothing refused".

@@ -4,8 +4,9 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 
 use anstyle::{AnsiColor, Style};
+use lockstep_core::schema::Mismatch;
 use lockstep_core::spec::Enforcement;
-use lockstep_core::{Admission, Contract, Explanation, Violation, escape_controls, group_repeats};
+use lockstep_core::{Contract, Explanation, Served, Violation, escape_controls, group_repeats};
 use lockstep_json::location::{Location, Segment};
 use serde::Serialize;
 use serde_json::Value;
@@ -28,6 +29,8 @@ struct Line<'a> {
     object: &'a Value,
     warnings: &'a [String],
     violations: &'a [Violation],
+    #[serde(rename = "serverErrors", skip_serializing_if = "<[_]>::is_empty")]
+    server_errors: &'a [Mismatch],
     #[serde(skip_serializing_if = "Option::is_none")]
     omitted: Option<NonZeroUsize>,
     #[serde(rename = "wouldBeLost", skip_serializing_if = "std::ops::Not::not")]
@@ -45,6 +48,7 @@ pub fn json(out: &mut impl Write, change: &Change, judgement: &Judgement) -> io:
         object: &change.object.value,
         warnings: &[],
         violations: &[],
+        server_errors: &[],
         omitted: None,
         would_be_lost: false,
         skipped: None,
@@ -53,13 +57,15 @@ pub fn json(out: &mut impl Write, change: &Change, judgement: &Judgement) -> io:
     let line = match judgement {
         Judgement::Untargeted => Line { skipped: Some("no contract targets this kind"), ..unjudged },
         Judgement::Skipped(reason) => Line { skipped: Some(reason), ..unjudged },
-        Judgement::Judged { admission, explanations } => Line {
-            allowed: admission.allowed,
-            object: &admission.object,
-            warnings: &admission.warnings,
-            violations: &admission.violations,
-            omitted: NonZeroUsize::new(admission.omitted),
-            would_be_lost: admission.would_be_lost,
+        Judgement::Unknown(reason) => Line { allowed: false, skipped: Some(reason), ..unjudged },
+        Judgement::Judged { served, explanations } => Line {
+            allowed: served.admission.allowed,
+            object: &served.admission.object,
+            warnings: &served.admission.warnings,
+            violations: &served.admission.violations,
+            server_errors: &served.mismatches,
+            omitted: NonZeroUsize::new(served.admission.omitted),
+            would_be_lost: served.admission.would_be_lost,
             explain: explanations.as_deref(),
             ..unjudged
         },
@@ -73,21 +79,27 @@ pub fn text(out: &mut impl Write, change: &Change, judgement: &Judgement, contra
     match judgement {
         Judgement::Untargeted => Ok(()),
         Judgement::Skipped(reason) => line(out, "", PLAIN, "skipped", &format!("{title}: {reason}")),
-        Judgement::Judged { admission, explanations } => {
-            let (style, verdict) = if admission.allowed { (GOOD, "admitted") } else { (BAD, "refused") };
+        Judgement::Unknown(reason) => line(out, "", BAD, "not judged", &format!("{title}: {reason}")),
+        Judgement::Judged { served, explanations } => {
+            let (style, verdict) = if served.admission.allowed { (GOOD, "admitted") } else { (BAD, "refused") };
             line(out, "", style, verdict, &title)?;
-            details(out, change, admission, contracts)?;
+            details(out, change, served, contracts)?;
             explanations.iter().flatten().try_for_each(|explanation| explain(out, explanation))
         }
     }
 }
 
-fn details(out: &mut impl Write, change: &Change, admission: &Admission, contracts: &[Contract]) -> io::Result<()> {
-    for (at, value) in written(Location::default(), &change.object.value, &admission.object) {
+fn details(out: &mut impl Write, change: &Change, served: &Served, contracts: &[Contract]) -> io::Result<()> {
+    let admission = &served.admission;
+    for (at, value) in written(Location::default(), &change.object.value, served.patched()) {
         match value {
             Some(value) => line(out, "  ", PLAIN, "set", &format!("{at} = {value}"))?,
             None => line(out, "  ", PLAIN, "removed", &at.to_string())?,
         }
+    }
+    for mismatch in &served.mismatches {
+        let diagnostic = change.object.diagnostic(&mismatch.path, format!("{mismatch} (API server)"));
+        line(out, "  ", BAD, "error", &diagnostic.to_string())?;
     }
     // Tolerated violations, and those under `Warn`, are among the warnings.
     for repeated in group_repeats(admission.violations.iter().filter(|violation| !violation.tolerated)) {

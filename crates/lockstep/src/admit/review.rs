@@ -1,10 +1,11 @@
 //! Reads the write in a captured AdmissionReview, with the webhook's own parser.
 
 use lockstep_core::Projection;
+use lockstep_core::kinds::subresources::PartialWrite;
 use lockstep_webhook::{Review, ReviewError};
 use serde_json::Value;
 
-use super::change::{Action, Captured, Change, Requester, default_namespace};
+use super::change::{Action, Captured, Change, ObjectId, Requester, default_namespace};
 use crate::input::{Diagnostic, Document, check_is_object};
 
 pub fn is_review(document: &Value) -> bool {
@@ -37,11 +38,17 @@ pub fn read(document: &Document) -> Result<Change, Diagnostic> {
             (None, None) => return Err(document.diagnostic("request", "this review holds no object")),
         };
     let envelope = review.envelope;
-    let subresource = document.value["request"]["subResource"].as_str().filter(|name| !name.is_empty());
+    let resource = &document.value["request"]["resource"];
+    let id = ObjectId::of(&object.value);
+    let partial = PartialWrite::of_kind(id.group, id.kind);
+    let plural = partial.and_then(PartialWrite::parent_plural).or(resource["resource"].as_str());
+    let resource = [resource["group"].as_str(), plural].map(|text| text.unwrap_or_default().to_owned());
     Ok(Change {
         object,
         action,
         requester: Requester { user: envelope.user, groups: envelope.groups },
-        captured: Some(Captured { through: envelope.request_api_version, subresource: subresource.map(str::to_owned) }),
+        subresource: Some(envelope.subresource).filter(|name| !name.is_empty()),
+        // The kind that a Scale or a Binding was sent as says nothing of its parent's version.
+        captured: Some(Captured { through: envelope.request_api_version.filter(|_| partial.is_none()), resource }),
     })
 }

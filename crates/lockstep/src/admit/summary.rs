@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use anyhow::{Result, ensure};
 use lockstep_core::escape_controls;
 
 use super::change::Change;
@@ -14,6 +15,7 @@ pub struct Summary {
     admitted: usize,
     refused: usize,
     skipped: usize,
+    unknown: usize,
     /// By API version and kind, so that a mistyped group shows.
     untargeted: BTreeMap<String, usize>,
 }
@@ -21,9 +23,10 @@ pub struct Summary {
 impl Summary {
     pub fn count(&mut self, change: &Change, judgement: &Judgement) {
         *match judgement {
-            Judgement::Judged { admission, .. } if admission.allowed => &mut self.admitted,
+            Judgement::Judged { served, .. } if served.admission.allowed => &mut self.admitted,
             Judgement::Judged { .. } => &mut self.refused,
             Judgement::Skipped(_) => &mut self.skipped,
+            Judgement::Unknown(_) => &mut self.unknown,
             Judgement::Untargeted => {
                 let version = change.object.value["apiVersion"].as_str().unwrap_or_default();
                 self.untargeted.entry(format!("{version} {}", change.id().kind)).or_default()
@@ -31,8 +34,9 @@ impl Summary {
         } += 1;
     }
 
-    pub fn exit(&self) -> Exit {
-        if self.refused == 0 { Exit::Clean } else { Exit::Found }
+    pub fn exit(&self) -> Result<Exit> {
+        ensure!(self.unknown == 0, "not every object could be judged");
+        Ok(if self.refused == 0 { Exit::Clean } else { Exit::Found })
     }
 }
 
@@ -41,6 +45,9 @@ impl fmt::Display for Summary {
         write!(f, "{} admitted, {} refused", self.admitted, self.refused)?;
         if self.skipped > 0 {
             write!(f, ", {} skipped", self.skipped)?;
+        }
+        if self.unknown > 0 {
+            write!(f, ", {} not judged", self.unknown)?;
         }
         if !self.untargeted.is_empty() {
             let total: usize = self.untargeted.values().sum();

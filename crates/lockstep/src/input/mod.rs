@@ -21,5 +21,5 @@ pub use contracts::{Param, compile, contracts_in, load_contracts, override_param
 pub use diagnostic::{Diagnostic, Diagnostics};
 pub use document::Document;
 pub use files::{name_of, read, read_each};
-pub use objects::{check_is_object, objects_in, read_objects};
+pub use objects::{check_is_object, crds_in, objects_in, read_crds, read_objects};
 pub use parse::parse;

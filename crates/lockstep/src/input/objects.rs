@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use super::diagnostic::Diagnostic;
 use super::document::Document;
-use super::files::read;
+use super::files::{name_of, read};
 
 /// The objects in files, folders or standard input. Each has an `apiVersion` and a `kind`.
 pub fn read_objects(paths: &[PathBuf]) -> Result<Vec<Document>> {
@@ -16,6 +16,23 @@ pub fn read_objects(paths: &[PathBuf]) -> Result<Vec<Document>> {
         objects.extend(objects_in(read(path)?)?);
     }
     Ok(objects)
+}
+
+/// The CRDs under the paths. Each path must hold one; other objects are passed over.
+pub fn read_crds(paths: &[PathBuf]) -> Result<Vec<Value>> {
+    let mut crds = Vec::new();
+    for path in paths {
+        let found = crds_in(read(path)?);
+        ensure!(!found.is_empty(), "{} holds no CustomResourceDefinition", name_of(path));
+        crds.extend(found);
+    }
+    Ok(crds)
+}
+
+/// The CRDs in documents that are already read.
+pub fn crds_in(documents: Vec<Document>) -> Vec<Value> {
+    let objects = documents.into_iter().flat_map(without_lists).map(|object| object.value);
+    objects.filter(|object| object["kind"] == "CustomResourceDefinition").collect()
 }
 
 /// The objects in documents that are already read.

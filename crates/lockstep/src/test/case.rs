@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use anyhow::{Result, bail};
 use lockstep_core::Contract;
+use lockstep_core::kinds::subresources::SUBRESOURCES;
 use serde_json::Value;
 
 use super::coverage::Coverage;
@@ -17,7 +18,7 @@ use crate::input::{Diagnostic, Document};
 const STEP_ONLY_KEYS: [&str; 5] = ["stored", "create", "update", "delete", "expect"];
 
 pub struct Case<'a> {
-    base: Option<&'a Value>,
+    suite: &'a Suite,
     steps: Vec<Step>,
 }
 
@@ -54,11 +55,11 @@ impl<'a> Case<'a> {
         if steps.iter().all(|step| step.expect == Expect::default()) {
             bail!(document.diagnostic("name", "this case expects nothing, so it cannot fail").with_fix("add `expect`"));
         }
-        Ok(Self { base: suite.base.as_ref(), steps })
+        Ok(Self { suite, steps })
     }
 
     pub fn play(&self, coverage: &mut Coverage) -> Result<Status> {
-        let mut store = Store::new(self.base);
+        let mut store = Store::new(self.suite);
         for (index, step) in self.steps.iter().enumerate() {
             let Step { document, contract, .. } = step;
             if let Some(stored) = &step.stored {
@@ -111,6 +112,7 @@ impl Step {
         let step = Self { document, manifest, contract, stored, write, requester, expect: step.expect };
         step.check_verdict_is_expected()?;
         step.check_names()?;
+        step.check_subresource()?;
         Ok(step)
     }
 
@@ -125,6 +127,19 @@ impl Step {
                 .document
                 .diagnostic("expect", "`stored` is not judged, so it has no `allowed`, `warnings` or `patch`")
                 .with_fix("add `create`, `update` or `delete`")),
+            _ => Ok(()),
+        }
+    }
+
+    fn check_subresource(&self) -> Result<(), Diagnostic> {
+        let mistake = |message: String| Err(self.document.diagnostic("request.subresource", message));
+        match (self.requester.subresource.as_deref(), &self.write) {
+            (Some(name), _) if !SUBRESOURCES.contains(&name) => {
+                mistake(format!("`{name}` is none of {}", SUBRESOURCES.join(", ")))
+            }
+            (Some(_), Some(Write::Create(_) | Write::Delete)) => {
+                mistake("only an `update` has a subresource".to_owned())
+            }
             _ => Ok(()),
         }
     }

@@ -16,7 +16,10 @@ pub struct Mismatch {
 pub fn compare(expect: &Expect, answer: &Answer) -> Vec<Mismatch> {
     let mut mismatches = Vec::new();
     let mut differ = |what, expected, actual| mismatches.push(Mismatch { what, expected, actual });
-    let violations = || group_repeats(&answer.violations).into_iter().map(|line| describe(&line));
+    let violations = || {
+        let of_server = answer.server_errors.iter().map(|error| format!("{error} (API server)"));
+        group_repeats(&answer.violations).into_iter().map(|line| describe(&line)).chain(of_server)
+    };
 
     if let Some(allowed) = expect.allowed.filter(|&allowed| allowed != answer.allowed) {
         let actual = std::iter::once(answer.allowed.to_string()).chain(violations());
@@ -37,7 +40,10 @@ pub fn compare(expect: &Expect, answer: &Answer) -> Vec<Mismatch> {
         message: expect.message.clone(),
         tolerated: false,
     };
-    if one != ExpectedViolation::default() && !answer.violations.iter().any(|violation| fits(&one, violation)) {
+    let is_found = answer.violations.iter().any(|violation| fits(&one, violation))
+        || ((one.reason, &one.field) == (None, &None)
+            && answer.server_errors.iter().any(|error| says(&one, &error.path, &error.message)));
+    if one != ExpectedViolation::default() && !is_found {
         differ("violation", vec![json(&one)], violations().collect());
     }
     if let Some(expected) = &expect.violations
@@ -64,8 +70,12 @@ fn fits(expected: &ExpectedViolation, actual: &Violation) -> bool {
     expected.tolerated == actual.tolerated
         && expected.reason.is_none_or(|reason| reason == actual.reason)
         && expected.field.as_ref().is_none_or(|field| *field == actual.field)
-        && expected.path.as_ref().is_none_or(|path| *path == actual.path)
-        && expected.message.as_ref().is_none_or(|part| actual.message.contains(part))
+        && says(expected, &actual.path, &actual.message)
+}
+
+fn says(expected: &ExpectedViolation, path: &str, message: &str) -> bool {
+    expected.path.as_ref().is_none_or(|expected| expected == path)
+        && expected.message.as_ref().is_none_or(|part| message.contains(part))
 }
 
 fn describe(line: &Repeated<'_>) -> String {

@@ -25,6 +25,10 @@ pub struct Suite {
     pub params: Params,
     #[serde(default, deserialize_with = "not_null")]
     pub base: Option<Manifest>,
+    #[serde(default, deserialize_with = "not_null")]
+    pub crd: Option<Manifest>,
+    #[serde(default, deserialize_with = "not_null")]
+    pub api_server: Option<bool>,
     /// Read one by one, so that a mistake in one hides none in another.
     #[serde(default)]
     pub cases: Option<Vec<Value>>,
@@ -72,13 +76,19 @@ pub struct Step {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "a mapping with user, groups or apiVersion")]
+#[serde(
+    rename_all = "camelCase",
+    deny_unknown_fields,
+    expecting = "a mapping with user, groups, apiVersion or subresource"
+)]
 pub struct Requester {
     #[serde(default)]
     pub user: String,
     #[serde(default)]
     pub groups: Vec<String>,
     pub api_version: Option<String>,
+    #[serde(default, deserialize_with = "not_null")]
+    pub subresource: Option<String>,
 }
 
 #[derive(Debug, Default, PartialEq, Deserialize)]

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, ensure};
-use lockstep_core::{Contract, Request, Rule, Violation};
+use anyhow::{Context, Result, bail, ensure};
+use lockstep_core::schema::{Mismatch, Schema};
+use lockstep_core::{Contract, Request, Rule, Served, Violation};
 use serde_json::{Map, Value, json};
 
 use super::format::Requester;
-use super::suite::{apply, is_whole};
+use super::suite::{Suite, apply, is_whole};
+use crate::kinds::Kinds;
 
 /// Nothing in a contract sees the clock, so any time serves.
 const DELETION_TIME: &str = "1970-01-01T00:00:00Z";
@@ -35,6 +37,8 @@ pub struct Answer {
     pub allowed: bool,
     pub would_be_lost: bool,
     pub violations: Vec<Violation>,
+    /// What the API server itself refuses.
+    pub server_errors: Vec<Mismatch>,
     pub omitted: usize,
     pub warnings: Vec<String>,
     pub patch: BTreeMap<String, Value>,
@@ -44,17 +48,20 @@ pub struct Answer {
 
 pub struct Store<'a> {
     base: Option<&'a Value>,
+    kinds: &'a Kinds,
     object: Option<Value>,
 }
 
 impl<'a> Store<'a> {
-    pub fn new(base: Option<&'a Value>) -> Self {
-        Self { base, object: None }
+    pub fn new(suite: &'a Suite) -> Self {
+        Self { base: suite.base.as_ref(), kinds: &suite.kinds, object: None }
     }
 
     /// Stores an object without judging it.
     pub fn put(&mut self, contract: &Contract, manifest: &Value) -> Result<()> {
-        self.object = Some(target(contract, self.object.as_ref().or(self.base), manifest)?);
+        let mut object = target(contract, self.object.as_ref().or(self.base), manifest)?;
+        self.kinds.server(&object).read_stored(&mut object);
+        self.object = Some(object);
         Ok(())
     }
 
@@ -92,15 +99,29 @@ impl<'a> Store<'a> {
         let request = request.by(&requester.user, &groups);
         let request = requester.api_version.as_deref().map_or(request, |version| request.through(version));
 
-        let admission = lockstep_core::admit(std::slice::from_ref(contract), &request);
-        let patch = merge_patch(request.object(), &admission.object).into_iter().collect();
+        let object = request.object();
+        let shown_as = match self.kinds.conversion(&[contract], object, requester.api_version.as_deref()) {
+            Err(reason) if self.kinds.plays_server => bail!(reason),
+            conversion => conversion.unwrap_or_default(),
+        };
+        let subresource = requester.subresource.as_deref();
+        let server = self.kinds.server(object).with_subresource(subresource).shown_as(shown_as);
+        let served = server.admit([contract], &request);
+        let patch = merge_patch(object, served.patched()).into_iter().collect();
+        let Served { mut admission, mismatches, generated_name, .. } = served;
+        // A kind whose schema is not known is taken to have a status subresource.
+        let has_status = self.kinds.schema(object).filter(|_| self.kinds.plays_server).is_none_or(Schema::has_status);
         if admission.allowed {
-            self.commit(write, admission.object);
+            if let Some(name) = generated_name {
+                admission.object["metadata"]["name"] = name.into();
+            }
+            self.commit(write, admission.object, !has_status || subresource == Some("status"));
         }
         Ok(Answer {
             allowed: admission.allowed,
             would_be_lost: admission.would_be_lost,
             violations: admission.violations,
+            server_errors: mismatches,
             omitted: admission.omitted,
             warnings: admission.warnings,
             patch,
@@ -109,10 +130,11 @@ impl<'a> Store<'a> {
         })
     }
 
-    fn commit(&mut self, write: &Write, mut object: Value) {
+    fn commit(&mut self, write: &Write, mut object: Value, writes_status: bool) {
         let mut old = self.object.take().unwrap_or_default();
         let mut take = |pointer| old.pointer_mut(pointer).map(Value::take).unwrap_or_default();
         let (status, mut deleted_at) = (take("/status"), take("/metadata/deletionTimestamp"));
+        let status = if writes_status { object["status"].clone() } else { status };
         if matches!(write, Write::Delete) && deleted_at.is_null() {
             deleted_at = DELETION_TIME.into();
         }

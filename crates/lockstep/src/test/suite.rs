@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::format::{self, Manifest, Params};
 use crate::input::{self, Diagnostic, Document};
+use crate::kinds::Kinds;
 
 /// What the cases of one suite share.
 pub struct Suite {
@@ -18,6 +19,7 @@ pub struct Suite {
     /// With the suite's params in place.
     pub contract: Document,
     pub base: Option<Value>,
+    pub kinds: Kinds,
     compiled: RefCell<HashMap<Value, Rc<Contract>>>,
 }
 
@@ -30,7 +32,12 @@ impl Suite {
         if let Some(base) = base.as_ref().filter(|base| !is_whole(&base.value)) {
             bail!(base.diagnostic("", "`base` must be a whole object, with `apiVersion` and `kind`"));
         }
-        Ok(Self { folder, contract, base: base.map(|base| base.value), compiled: RefCell::default() })
+        if written.crd.is_some() && written.api_server == Some(false) {
+            bail!(document.diagnostic("apiServer", "`crd` plays the API server").with_fix("remove one of the two"));
+        }
+        let crds = written.crd.as_ref().map(|crd| folder.crds(document, crd)).transpose()?;
+        let kinds = Kinds::new(written.api_server == Some(true), crds.unwrap_or_default());
+        Ok(Self { folder, contract, base: base.map(|base| base.value), kinds, compiled: RefCell::default() })
     }
 
     /// The object, or the patch, that `key` of `parent` holds or names.
@@ -95,6 +102,14 @@ impl Folder {
         let is_inline = matches!(manifest, Manifest::Inline(_));
         let contracts = if is_inline || is_patch { documents } else { input::contracts_in(documents) };
         only(contracts, parent, "contract", "FieldContracts")
+    }
+
+    fn crds(&self, parent: &Document, manifest: &Manifest) -> Result<Vec<Value>> {
+        let crds = input::crds_in(self.documents(parent, "crd", manifest)?);
+        if crds.is_empty() {
+            bail!(parent.diagnostic("crd", "this holds no CustomResourceDefinition"));
+        }
+        Ok(crds)
     }
 
     fn documents(&self, parent: &Document, key: &str, manifest: &Manifest) -> Result<Vec<Document>> {

@@ -104,12 +104,6 @@ fn a_named_user_or_group_can_be_exempt() {
 }
 
 #[test]
-fn another_version_is_judged_as_it_is_with_a_note() {
-    let run = Sandbox::new().with("w.yaml", BARE.replace("/v1", "/v2")).admit("-f w.yaml").exits(0);
-    run.prints("1 admitted").remarks("another version than example.com/v2 Widget; nothing is converted");
-}
-
-#[test]
 fn a_kind_that_nearly_is_a_target_gets_a_note() {
     for (from, to) in [("Widget", "widget"), ("example.com", "exmaple.com")] {
         let run = Sandbox::new().with("w.yaml", BARE.replace(from, to)).admit("-f w.yaml").exits(0);

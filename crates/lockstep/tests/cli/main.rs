@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod admit;
+mod api_server;
 mod bad_input;
 mod habits;
 mod lint;

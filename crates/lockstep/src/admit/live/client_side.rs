@@ -5,7 +5,7 @@
 
 use serde_json::{Map, Value};
 
-use super::schema::Schema;
+use super::schema::MergeSchema;
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
@@ -13,7 +13,7 @@ pub fn last_applied(stored: &Value) -> Option<Value> {
     serde_json::from_str(stored["metadata"]["annotations"][LAST_APPLIED].as_str()?).ok()
 }
 
-pub fn apply(schema: Schema<'_>, manifest: &Value, stored: &Value) -> Value {
+pub fn apply(schema: MergeSchema<'_>, manifest: &Value, stored: &Value) -> Value {
     let last = last_applied(stored).unwrap_or_default();
     merge(schema, &last, &annotated(manifest, &last, stored), stored)
 }
@@ -33,7 +33,7 @@ fn annotated(manifest: &Value, last: &Value, stored: &Value) -> Value {
     manifest
 }
 
-fn merge(schema: Schema<'_>, last: &Value, manifest: &Value, stored: &Value) -> Value {
+fn merge(schema: MergeSchema<'_>, last: &Value, manifest: &Value, stored: &Value) -> Value {
     match manifest {
         _ if schema.stores_as(manifest, stored) => stored.clone(),
         _ if schema.has_strategy("replace") => manifest.clone(),
@@ -43,7 +43,13 @@ fn merge(schema: Schema<'_>, last: &Value, manifest: &Value, stored: &Value) -> 
     }
 }
 
-fn merge_maps(schema: Schema<'_>, last: &Value, wanted: &Map<String, Value>, stored: &Value, retain: bool) -> Value {
+fn merge_maps(
+    schema: MergeSchema<'_>,
+    last: &Value,
+    wanted: &Map<String, Value>,
+    stored: &Value,
+    retain: bool,
+) -> Value {
     let mut merged = stored.as_object().cloned().unwrap_or_default();
     merged.retain(|key, _| wanted.contains_key(key) || last.get(key).is_none());
     for (key, value) in wanted {
@@ -63,7 +69,7 @@ fn merge_maps(schema: Schema<'_>, last: &Value, wanted: &Map<String, Value>, sto
 }
 
 /// Merges the items that have the same key. Items that others added keep their place among the stored ones.
-fn merge_lists(schema: Schema<'_>, last: &[Value], wanted: &[Value], stored: &[Value]) -> Value {
+fn merge_lists(schema: MergeSchema<'_>, last: &[Value], wanted: &[Value], stored: &[Value]) -> Value {
     let same = |a: &Value, b: &Value| schema.merge_key().map_or(a == b, |key| a[key] == b[key]);
     // Keys can repeat, as a port does for TCP and UDP, so the nth pairs with the nth.
     let position = |list: &[Value], index: usize| {

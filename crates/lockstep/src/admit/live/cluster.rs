@@ -11,9 +11,9 @@ use kube::api::{ApiResource, DynamicObject, GetParams, GroupVersionKind, PostPar
 use kube::core::GroupVersion;
 use kube::discovery::{Scope, pinned_kind};
 use kube::{Api, Client, Resource};
+use lockstep_core::schema::Schema;
 use serde_json::Value;
 
-use super::schema::Definition;
 use crate::admit::change::{ObjectId, Requester};
 use crate::connection::Connection;
 
@@ -23,13 +23,14 @@ pub struct Cluster {
     client: Client,
     url: String,
     kinds: HashMap<GroupVersionKind, Option<Rc<Kind>>>,
+    /// The OpenAPI document of each `apiVersion` that was looked up.
+    pub documents: HashMap<String, Value>,
 }
 
 /// A kind that the cluster serves.
 pub struct Kind {
     resource: ApiResource,
     pub namespaced: bool,
-    pub definition: Definition,
 }
 
 impl Cluster {
@@ -39,7 +40,7 @@ impl Cluster {
         config.read_timeout = Some(TIMEOUT);
         let url = config.cluster_url.to_string();
         let client = Client::try_from(config).with_context(|| format!("cannot connect to {url}"))?;
-        Ok(Self { client, url, kinds: HashMap::new() })
+        Ok(Self { client, url, kinds: HashMap::new(), documents: HashMap::new() })
     }
 
     pub fn default_namespace(&self) -> &str {
@@ -57,7 +58,11 @@ impl Cluster {
         Ok(self.kinds.entry(name).or_insert(found.map(Rc::new)).clone())
     }
 
-    async fn discover(&self, name: &GroupVersionKind) -> Result<Option<Kind>> {
+    pub fn schema<'a>(&'a self, Kind { resource, .. }: &Kind) -> Option<Schema<'a>> {
+        Schema::from_openapi(self.documents.get(&resource.api_version)?, &resource.api_version, &resource.kind)
+    }
+
+    async fn discover(&mut self, name: &GroupVersionKind) -> Result<Option<Kind>> {
         check_segment(&name.version)?;
         let (resource, capabilities) = match pinned_kind(&self.client, name).await {
             Err(kube::Error::Discovery(_)) => return Ok(None),
@@ -67,8 +72,8 @@ impl Cluster {
         let root = if name.group.is_empty() { "api" } else { "apis" };
         let request = http::Request::get(format!("/openapi/v3/{root}/{}", name.api_version())).body(Vec::new())?;
         let document = self.client.request(request).await.map_err(plainly).context("cannot read its schema")?;
-        let definition = Definition::find(document, name).context("the cluster has not published its schema yet")?;
-        Ok(Some(Kind { resource, namespaced: capabilities.scope == Scope::Namespaced, definition }))
+        self.documents.insert(name.api_version(), document);
+        Ok(Some(Kind { resource, namespaced: capabilities.scope == Scope::Namespaced }))
     }
 
     pub async fn stored(&self, kind: &Kind, id: ObjectId<'_>) -> Result<Option<Value>> {

@@ -10,13 +10,16 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 use futures::{StreamExt, TryStreamExt};
 use lockstep_core::Contract;
+use lockstep_core::schema::Schema;
 use serde_json::Value;
 
-use self::cluster::{Cluster, Kind};
+use self::cluster::Cluster;
+use self::schema::MergeSchema;
 use super::change::{Action, Change, Requester, default_namespace};
 use super::notes::Notes;
 use super::scope::Scope;
 use crate::connection::Connection;
+use crate::kinds::Kinds;
 
 const CONCURRENT_READS: usize = 16;
 
@@ -27,6 +30,7 @@ pub struct Live<'a> {
     pub manager: Option<&'a str>,
     pub contracts: &'a [Contract],
     pub scope: &'a mut Scope,
+    pub kinds: &'a mut Kinds,
     pub notes: &'a mut Notes,
 }
 
@@ -44,6 +48,7 @@ impl Live<'_> {
             if requester.user.is_none() && requester.groups.is_empty() && self.contracts.iter().any(exempts_somebody) {
                 *requester = cluster.who_am_i().await?;
             }
+            self.kinds.publish(cluster.documents);
             Ok(())
         })
     }
@@ -77,26 +82,28 @@ impl Live<'_> {
         });
         let stored: Vec<_> = futures::stream::iter(reads).buffered(CONCURRENT_READS).try_collect().await?;
         for ((change, kind), stored) in served.into_iter().zip(stored) {
-            self.apply_manifest(change, &kind, stored);
+            let schema = cluster.schema(&kind).context("the cluster has not published its schema yet");
+            let schema = schema.with_context(|| format!("cannot look up {}", change.id().kind))?;
+            self.apply_manifest(change, schema, stored);
         }
         Ok(())
     }
 
-    fn apply_manifest(&mut self, change: &mut Change, kind: &Kind, stored: Option<Value>) {
-        let (schema, before) = (kind.definition.schema(), stored.as_ref().unwrap_or(&Value::Null));
+    fn apply_manifest(&mut self, change: &mut Change, schema: Schema<'_>, stored: Option<Value>) {
+        let (merging, before) = (MergeSchema::of_kind(schema), stored.as_ref().unwrap_or(&Value::Null));
         let object = &mut change.object.value;
         *object = if let Some(manager) = self.manager {
-            server_side::apply(schema, manager, object, before)
+            server_side::apply(merging, manager, object, before)
         } else {
             if stored.is_some() && client_side::last_applied(before).is_none() {
                 let note = "a client-side apply removes no field from an object that it has not written before; \
                             if you apply server-side, pass --server-side";
                 self.notes.add(note.to_owned());
             }
-            client_side::apply(schema, object, before)
+            client_side::apply(merging, object, before)
         };
-        if !schema.is_built_in() {
-            schema.fill_defaults(object);
+        if !schema.is_built_in() && !self.kinds.plays_server {
+            schema.decode_patched(object);
         }
         change.action = stored.map_or(Action::Create, |stored| Action::Update { stored });
         self.scope.learn(&change.object.value);

@@ -1,93 +1,64 @@
 //! The parts of a kind's published schema that decide what an apply does.
 
-use kube::api::GroupVersionKind;
 use lockstep_core::normalize_quantity;
-use serde_json::{Value, json};
+use lockstep_core::schema::Schema;
+use serde_json::Value;
 
-const KIND_KEY: &str = "x-kubernetes-group-version-kind";
-
-/// One kind, with the other schemas of its group that it refers to.
-#[derive(Debug)]
-pub struct Definition {
-    schemas: Value,
-    name: String,
-    built_in: bool,
-}
-
-impl Definition {
-    /// Finds a kind in the `/openapi/v3` document of its group and version.
-    pub fn find(mut document: Value, kind: &GroupVersionKind) -> Option<Self> {
-        let wanted = json!({"group": kind.group, "version": kind.version, "kind": kind.kind});
-        // kubectl's own test: only built-in kinds take a strategic merge patch.
-        let built_in = document["paths"].as_object()?.values().map(|path| &path["patch"]).any(|patch| {
-            patch[KIND_KEY] == wanted
-                && patch["requestBody"]["content"].get("application/strategic-merge-patch+json").is_some()
-        });
-        let schemas = document.pointer_mut("/components/schemas")?.take();
-        let describes_kind = |schema: &Value| schema[KIND_KEY].as_array().is_some_and(|kinds| kinds.contains(&wanted));
-        let name = schemas.as_object()?.iter().find(|(_, schema)| describes_kind(schema))?.0.clone();
-        Some(Self { schemas, name, built_in })
-    }
-
-    pub fn schema(&self) -> Schema<'_> {
-        Schema { definition: self, node: &self.schemas[&self.name] }
-    }
-}
-
-/// The schema of one value. Where the kind has none, it says nothing.
+/// The schema of one value, as an apply reads it.
 #[derive(Clone, Copy, Debug)]
-pub struct Schema<'a> {
-    definition: &'a Definition,
-    node: &'a Value,
+pub struct MergeSchema<'a> {
+    schema: Schema<'a>,
+    /// Of the whole kind: a custom resource takes no strategic merge patch, not even in its metadata.
+    is_built_in: bool,
 }
 
-impl<'a> Schema<'a> {
+impl<'a> MergeSchema<'a> {
+    pub fn of_kind(schema: Schema<'a>) -> Self {
+        Self { schema, is_built_in: schema.is_built_in() }
+    }
+
     pub fn is_built_in(self) -> bool {
-        self.definition.built_in
+        self.is_built_in
     }
 
     pub fn property(self, key: &str) -> Self {
-        let node = self.resolved();
-        Self { node: node["properties"].get(key).unwrap_or(&node["additionalProperties"]), ..self }
+        Self { schema: self.schema.property(key), ..self }
     }
 
     pub fn declares(self, key: &str) -> bool {
-        self.resolved()["properties"].get(key).is_some()
+        self.schema.declares(key)
     }
 
     pub fn items(self) -> Self {
-        Self { node: &self.resolved()["items"], ..self }
+        Self { schema: self.schema.items(), ..self }
     }
 
     /// Whether a strategic merge patch treats this value in that way: `merge`, `replace` or `retainKeys`.
     pub fn has_strategy(self, strategy: &str) -> bool {
-        let strategies = self.node["x-kubernetes-patch-strategy"].as_str().unwrap_or_default();
-        self.is_built_in() && strategies.split(',').any(|known| known == strategy)
+        let strategies = self.schema.keyword("x-kubernetes-patch-strategy").as_str().unwrap_or_default();
+        self.is_built_in && strategies.split(',').any(|known| known == strategy)
     }
 
     pub fn merge_key(self) -> Option<&'a str> {
-        self.node["x-kubernetes-patch-merge-key"].as_str()
+        self.schema.keyword("x-kubernetes-patch-merge-key").as_str()
     }
 
     pub fn is_atomic_map(self) -> bool {
-        [self.node, self.resolved()].iter().any(|node| node["x-kubernetes-map-type"] == "atomic")
+        self.schema.keyword("x-kubernetes-map-type") == "atomic"
     }
 
     /// Whether a server-side apply merges this list item by item.
     pub fn is_keyed_list(self) -> bool {
-        matches!(self.node["x-kubernetes-list-type"].as_str(), Some("map" | "set"))
+        self.schema.is_keyed_list()
     }
 
-    /// What tells an item of such a list from the others: its keys, or in a set all of it.
     pub fn identity_of(self, item: &Value) -> Value {
-        let Some(keys) = self.node["x-kubernetes-list-map-keys"].as_array() else { return item.clone() };
-        let value = |key| item.get(key).unwrap_or(&self.items().property(key).node["default"]).clone();
-        keys.iter().filter_map(Value::as_str).map(|key| (key, value(key))).collect()
+        self.schema.identity_of(item)
     }
 
     /// Whether the API server stores the one as the other, as it stores the quantity `0.5` as `500m`.
     pub fn stores_as(self, written: &Value, stored: &Value) -> bool {
-        self.reference().is_some_and(|name| name.ends_with(".resource.Quantity"))
+        self.schema.is_quantity()
             && normalize_quantity(written).is_some_and(|amount| Some(amount) == normalize_quantity(stored))
     }
 
@@ -118,36 +89,5 @@ impl<'a> Schema<'a> {
             }
             _ => part == whole || part.is_null() || self.stores_as(part, whole),
         }
-    }
-
-    /// Drops nulls and fills in defaults, as the API server does with a custom resource before admission.
-    pub fn fill_defaults(self, value: &mut Value) {
-        // Only `metadata` is a reference here, and the defaults that built-in types publish are placeholders.
-        if self.node.is_null() || self.reference().is_some() {
-            return;
-        }
-        match value {
-            Value::Object(map) => {
-                let may_be_null = |schema: Self| !schema.node.is_object() || schema.node["nullable"] == true;
-                map.retain(|key, value| !value.is_null() || may_be_null(self.property(key)));
-                for (key, property) in self.node["properties"].as_object().into_iter().flatten() {
-                    if let Some(default) = property.get("default") {
-                        map.entry(key).or_insert_with(|| default.clone());
-                    }
-                }
-                map.iter_mut().for_each(|(key, value)| self.property(key).fill_defaults(value));
-            }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.items().fill_defaults(item)),
-            _ => {}
-        }
-    }
-
-    fn reference(self) -> Option<&'a str> {
-        let reference = self.node.get("$ref").unwrap_or(&self.node["allOf"][0]["$ref"]);
-        reference.as_str()?.strip_prefix("#/components/schemas/")
-    }
-
-    fn resolved(self) -> &'a Value {
-        self.reference().map_or(self.node, |name| &self.definition.schemas[name])
     }
 }

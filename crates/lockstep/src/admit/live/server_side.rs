@@ -4,9 +4,9 @@
 
 use serde_json::{Map, Value};
 
-use super::schema::Schema;
+use super::schema::MergeSchema;
 
-pub fn apply(schema: Schema<'_>, manager: &str, manifest: &Value, stored: &Value) -> Value {
+pub fn apply(schema: MergeSchema<'_>, manager: &str, manifest: &Value, stored: &Value) -> Value {
     let mut owners = Owners::default();
     for entry in stored["metadata"]["managedFields"].as_array().into_iter().flatten() {
         let mine = entry["manager"] == manager && entry["operation"] == "Apply" && entry["subresource"].is_null();
@@ -49,7 +49,7 @@ impl<'a> Owners<'a> {
     }
 }
 
-fn merge(schema: Schema<'_>, owners: &Owners<'_>, manifest: &Value, stored: &Value) -> Value {
+fn merge(schema: MergeSchema<'_>, owners: &Owners<'_>, manifest: &Value, stored: &Value) -> Value {
     match manifest {
         _ if schema.stores_as(manifest, stored) => stored.clone(),
         Value::Object(wanted) if !schema.is_atomic_map() => merge_maps(schema, owners, wanted, stored),
@@ -59,7 +59,7 @@ fn merge(schema: Schema<'_>, owners: &Owners<'_>, manifest: &Value, stored: &Val
 }
 
 /// What is left of a stored value that the manifest lacks.
-fn without_mine(schema: Schema<'_>, owners: &Owners<'_>, stored: &Value) -> Option<Value> {
+fn without_mine(schema: MergeSchema<'_>, owners: &Owners<'_>, stored: &Value) -> Option<Value> {
     match stored {
         _ if owners.mine.is_empty() => Some(stored.clone()),
         _ if owners.others.is_empty() => None,
@@ -69,7 +69,7 @@ fn without_mine(schema: Schema<'_>, owners: &Owners<'_>, stored: &Value) -> Opti
     }
 }
 
-fn merge_maps(schema: Schema<'_>, owners: &Owners<'_>, wanted: &Map<String, Value>, stored: &Value) -> Value {
+fn merge_maps(schema: MergeSchema<'_>, owners: &Owners<'_>, wanted: &Map<String, Value>, stored: &Value) -> Value {
     let mut merged = Map::new();
     for (key, value) in stored.as_object().into_iter().flatten() {
         let owners = owners.of_key(key);
@@ -88,7 +88,7 @@ fn merge_maps(schema: Schema<'_>, owners: &Owners<'_>, wanted: &Map<String, Valu
 }
 
 /// The manifest's order wins. An item that it lacks comes before the next one that both have.
-fn merge_lists(schema: Schema<'_>, owners: &Owners<'_>, wanted: &[Value], stored: &Value) -> Value {
+fn merge_lists(schema: MergeSchema<'_>, owners: &Owners<'_>, wanted: &[Value], stored: &Value) -> Value {
     let stored = stored.as_array().map_or(&[][..], Vec::as_slice);
     let identities: Vec<_> = stored.iter().map(|item| schema.identity_of(item)).collect();
     let position = |item| identities.iter().position(|identity| *identity == schema.identity_of(item));
