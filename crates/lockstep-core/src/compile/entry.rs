@@ -23,7 +23,7 @@ pub(super) fn compile(
     index: usize,
     field: &FieldSpec,
     path: Result<Path, SyntaxError>,
-    (names, judges_status): (&Names<'_>, bool),
+    (names, judges_status, all): (&Names<'_>, bool, &[FieldSpec]),
     faults: &mut FaultList,
 ) -> Option<Declared> {
     let place = format!("spec.fields[{index}]");
@@ -61,7 +61,7 @@ pub(super) fn compile(
     let (path, source) = (path?, computed.map(Source::Computed).or(literal.map(Source::Literal)));
     let restoring = match field.written_on_removal() {
         Some(OnRemoval::Restore) => Restoring::Always,
-        None if source.is_some() && path.has_wildcard() => Restoring::InLists,
+        None if source.is_some() && (path.has_wildcard() || is_empty_absent(&path, all, &names)) => Restoring::InLists,
         _ => Restoring::Never,
     };
     let with_reads = |check: Check| Check { reads: reading::of_expression(&check.rule, &path).collect(), ..check };
@@ -92,6 +92,12 @@ pub(super) fn compile(
         refuse_writing_status(&place, field, faults);
     }
     Some(Declared { place, entry, form })
+}
+
+/// Whether any entry says `emptyIsAbsent` of a path. An apply then sends the empty value again, over the default.
+fn is_empty_absent(path: &Path, all: &[FieldSpec], names: &Names<'_>) -> bool {
+    let mut declared = all.iter().zip(names.fields).filter(|(field, _)| field.empty_is_absent);
+    declared.any(|(_, (_, other))| other.is_some_and(|other| other.0.len() == path.0.len() && other.covers(path)))
 }
 
 fn guardable(path: Path, judges_status: bool) -> Result<Path, SyntaxError> {

@@ -40,7 +40,7 @@ pub(crate) fn compile(name: &str, spec: &ContractSpec) -> Result<Rules, Faults> 
     let judges_status = spec.subresources.contains(&Subresource::Status);
     let mut declared = Vec::new();
     for (index, (field, path)) in fields.iter().zip(&paths).enumerate() {
-        let compiled = entry::compile(index, field, path.clone(), (&names, judges_status), &mut faults);
+        let compiled = entry::compile(index, field, path.clone(), (&names, judges_status, fields), &mut faults);
         declared.extend(compiled);
     }
     conflicts::check(&declared, &mut faults);

@@ -1,5 +1,5 @@
 //! Puts back the stored values that an update drops: where `onRemoval: Restore` asks for it, and the defaults in a
-//! list, which an apply replaces whole.
+//! list, which an apply replaces whole, or in place of an empty value, which it sends again.
 
 use std::borrow::Cow;
 use std::cell::{LazyCell, RefCell};
@@ -50,7 +50,11 @@ pub(super) fn restore<'a>(stored: &Stored<'_>, sent: &'a Value, off_limits: Opti
         let refused = LazyCell::new(|| Grounds::of(rules, as_sent.iter().filter(|objection| !objection.tolerated)));
         let mut dropped = dropped_values(stored, &restored.object, &is_default, &|at| refused.include(at));
         dropped.retain(|write| off_limits.is_none_or(|part| !write.touches(part)));
-        let writes = if dropped.is_empty() { dropped } else { harmless(stored, &restored.object, &as_sent, dropped) };
+        let writes = if dropped.is_empty() {
+            dropped
+        } else {
+            harmless(stored, &restored.object, off_limits, &as_sent, dropped)
+        };
         if writes.is_empty() {
             break;
         }
@@ -90,6 +94,7 @@ fn dropped_values(
                 return;
             };
             let is_in_a_list = location.0.iter().any(|segment| matches!(segment, Segment::Index(_)));
+            let is_sent_empty = location.get(new).is_some();
             let write = Write { entry: index, location, value: value.clone() };
             let is_asked_for = || match entry.restoring {
                 Restoring::Always => was.applies(from) == Ok(true),
@@ -100,7 +105,7 @@ fn dropped_values(
                         && items.are_the_same(entry, &pair)
                 }
             };
-            if (is_in_a_list && is_default(&write))
+            if ((is_in_a_list || is_sent_empty) && is_default(&write))
                 || (pair.old.value != pair.new.value && is.applies(&pair.new.location) == Ok(true) && is_asked_for())
             {
                 writes.push(write);
@@ -144,23 +149,44 @@ fn is_part_of(part: &Value, whole: &Value) -> bool {
 }
 
 /// The dropped values that are not bad, and that add no violation.
-fn harmless(stored: &Stored<'_>, new: &Value, as_sent: &[Objection], mut dropped: Vec<Write>) -> Vec<Write> {
+fn harmless(
+    stored: &Stored<'_>,
+    new: &Value,
+    off_limits: Option<&Location>,
+    as_sent: &[Objection],
+    mut dropped: Vec<Write>,
+) -> Vec<Write> {
     // If the update is refused as it stands, it is no repair, and what the stored object had may as well come back.
     let is_refused = as_sent.iter().any(|objection| !objection.tolerated);
     let as_sent: HashSet<_> = as_sent.iter().map(|known| (known.entry, known.clause, &known.location)).collect();
     let is_harmless = |found: &Objection| {
         as_sent.contains(&(found.entry, found.clause, &found.location)) || (is_refused && found.tolerated)
     };
+    let has_update_defaults = stored.view.rules.entries.iter().any(|entry| entry.defaults_on_update);
     // Drops the values that would be bad, and says whether the others go in without a new violation.
     let try_out = |writes: &mut Vec<Write>| {
         if !stored.evaluation.affords(new) {
             return false;
         }
-        let found = stored.objections(&patch::written(new, &*writes));
+        // What `defaultOnUpdate` writes next may mend what a restored value breaks, or replace that value.
+        let restored = patch::written(new, &*writes);
+        let object = if has_update_defaults {
+            Defaults::settle(stored.evaluation, &restored, &Occasion { stored: Some(&stored.view), off_limits }).object
+        } else {
+            Cow::Borrowed(&restored)
+        };
+        let found = stored.objections(&object);
         let bad = found.iter().filter(|found| found.reason != Reason::EvaluationError);
         let bad: HashSet<_> = bad.map(|found| &found.location).collect();
+        let is_replaced = |write: &Write| {
+            write
+                .location
+                .get(&restored)
+                .zip(write.location.get(&object))
+                .is_some_and(|(put, now)| !is_part_of(put, now))
+        };
         let count = writes.len();
-        writes.retain(|write| !bad.contains(&write.location));
+        writes.retain(|write| !bad.contains(&write.location) && !is_replaced(write));
         writes.len() == count && found.iter().all(is_harmless)
     };
 

@@ -1,15 +1,17 @@
 //! A Go client adds, drops and respells values that nobody meant to change. The validator stays strict, since
 //! `selector: {}` is not absence; the defaulter puts the stored spelling back where that spares a refusal.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use lockstep_json::Projection;
-use serde_json::Value;
+use lockstep_json::location::{Location, Segment};
+use serde_json::{Map, Value};
 
 use super::judgement::Judgement;
 use super::objection::{Grounds, Objection};
 use super::update::Stored;
 use crate::base::answers::Clause;
+use crate::base::limits::MAX_DEFAULTS;
 use crate::base::text::{escape_controls, show};
 use crate::json::metadata::{Holds, holds_between};
 use crate::json::patch::{self, Write};
@@ -25,8 +27,12 @@ pub(super) struct RoundTrip<'a> {
 impl<'a> RoundTrip<'a> {
     pub fn between(old: &'a Value, new: &Value, reads: &Projection) -> Self {
         // Both objects of a built-in kind have been through Go already.
-        let found = if kinds::is_built_in_object(new) { Artefacts::default() } else { artefacts(old, new, reads) };
-        Self { found, holds: holds_between(old, new) }
+        let mut found = if kinds::is_built_in_object(new) { Artefacts::default() } else { artefacts(old, new, reads) };
+        let holds = holds_between(old, new);
+        if holds == Holds::Released && found.list.len() >= MAX_DEFAULTS && is_all_round_trip(old, new, reads) {
+            found = whole_parts(old, new, reads);
+        }
+        Self { found, holds }
     }
 
     /// Whether the update removes a finalizer or an owner, and the rest is a round trip.
@@ -80,6 +86,36 @@ impl<'a> RoundTrip<'a> {
         left.iter().all(|objection| objection.tolerated)
             && (self.holds == Holds::Released || !undone.iter().any(hides_one))
     }
+}
+
+/// Whether two objects differ by nothing else, however many searches it takes to list the differences.
+fn is_all_round_trip(old: &Value, new: &Value, reads: &Projection) -> bool {
+    let mut rest = new.clone();
+    loop {
+        let found = artefacts(old, &rest, reads);
+        if found.list.len() < MAX_DEFAULTS {
+            return !found.has_other_changes;
+        }
+        let next = undone(&rest, &Vec::from_iter(&found.list)).0;
+        if next == rest {
+            return false;
+        }
+        rest = next;
+    }
+}
+
+/// A round trip with too many differences to undo singly, as one for each part such as `spec`.
+fn whole_parts<'a>(old: &'a Value, new: &Value, reads: &Projection) -> Artefacts<'a> {
+    let keys: BTreeSet<_> = [old, new].into_iter().filter_map(Value::as_object).flat_map(Map::keys).collect();
+    let is_changed = |key: &&String| {
+        !matches!(key.as_str(), "metadata" | "status") && reads.of_key(key).is_some() && old[key] != new[key]
+    };
+    let part = |key: &String| Artefact {
+        location: Location(vec![Segment::Key(key.as_str().into())]),
+        stored: old.get(key),
+        effect: Effect::Doubtful,
+    };
+    Artefacts { list: keys.into_iter().filter(is_changed).map(part).collect(), has_other_changes: false }
 }
 
 fn undone(object: &Value, artefacts: &[&Artefact<'_>]) -> (Value, Vec<Write>) {

@@ -1,28 +1,47 @@
 //! Two shortcuts rest on the analysis of what a contract reads. Each must agree with judging whole objects.
 
-use lockstep_core::{Operation, Request, admit};
+use lockstep_core::{Operation, Projection, Request, admit};
+use proptest::option::weighted;
 use proptest::prelude::*;
+use serde_json::Value;
 
-use crate::check;
-use crate::contracts::sketch;
-use crate::match_conditions::Condition;
-use crate::objects::{Json, edit, object};
+use crate::clients::through_go;
+use crate::contracts::Generated;
+use crate::objects::{Json, edit, object, set};
+use crate::search::for_contracts;
+
+/// A stored object and an update of it, which may go through a Go client and may remove the finalizers.
+fn update() -> impl Strategy<Value = (Json, Json)> {
+    let parts = (object(), weighted(0.9, edit()), weighted(0.3, any::<u32>()), proptest::bool::weighted(0.3));
+    parts.prop_map(|(Json(old), edit, tags, lets_go)| {
+        let edited = edit.map_or_else(|| old.clone(), |edit| edit.applied_to(&old));
+        let mut new = tags.map_or_else(|| edited.clone(), |tags| through_go(&edited, tags));
+        if lets_go {
+            set(&mut new, &["metadata", "finalizers"], Value::Null);
+        }
+        (Json(old), Json(new))
+    })
+}
 
 #[test]
 fn projected_objects_get_the_same_answers_as_whole_ones() {
-    check(&(sketch(), object(), edit()), 50, |(sketch, Json(old), edit)| {
-        let Some(contract) = sketch.contract() else { return Ok(false) };
-        let new = edit.applied_to(&old);
-        let [cut_old, cut_new] =
-            [&old, &new].map(|object| contract.reads().parse(object.to_string().as_bytes()).unwrap());
-        for (whole, cut) in [
-            (Request::create(&new), Request::create(&cut_new)),
-            (Request::update(&old, &new), Request::update(&cut_old, &cut_new)),
-        ] {
-            prop_assert_eq!(contract.mutate(&whole), contract.mutate(&cut));
-            prop_assert_eq!(contract.validate(&whole), contract.validate(&cut));
-            prop_assert_eq!(contract.explain(&whole), contract.explain(&cut));
-        }
+    for_contracts(update(), 50, |Generated { contract, .. }, (Json(old), Json(new))| {
+        let texts = [&old, &new].map(Value::to_string);
+        let cut = |reads: &Projection| texts.each_ref().map(|text| reads.parse(text.as_bytes()).unwrap());
+        let (create, update) = (Request::create(&new), Request::update(&old, &new));
+
+        let [cut_old, cut_new] = cut(contract.reads());
+        prop_assert_eq!(contract.mutate(&update), contract.mutate(&Request::update(&cut_old, &cut_new)));
+        prop_assert_eq!(contract.explain(&update), contract.explain(&Request::update(&cut_old, &cut_new)));
+
+        let [_, cut_new] = cut(contract.reads_to_default());
+        prop_assert_eq!(contract.mutate(&create), contract.mutate(&Request::create(&cut_new)));
+
+        let [cut_old, cut_new] = cut(contract.reads_to_judge());
+        let cut_update = Request::update(&cut_old, &cut_new);
+        prop_assert_eq!(contract.validate(&create), contract.validate(&Request::create(&cut_new)));
+        prop_assert_eq!(contract.validate(&update), contract.validate(&cut_update));
+        prop_assert_eq!(contract.validate(&update.to_status()), contract.validate(&cut_update.to_status()));
         prop_assert_eq!(contract.audit(&old), contract.audit(&cut_old));
         Ok(cut_new != new)
     });
@@ -30,15 +49,14 @@ fn projected_objects_get_the_same_answers_as_whole_ones() {
 
 #[test]
 fn a_request_that_the_webhooks_are_not_called_for_would_pass_untouched() {
-    check(&(sketch(), object(), edit()), 10, |(sketch, Json(old), edit)| {
-        let Some(contract) = sketch.contract() else { return Ok(false) };
-        let new = edit.applied_to(&old);
+    for_contracts(update(), 10, |generated, (Json(old), Json(new))| {
+        let contract = &generated.contract;
         for request in [Request::create(&new), Request::update(&old, &new)] {
             let operation = request.operation();
             prop_assert!(
                 contract.mutated_operations().contains(&operation) || contract.mutate(&request).patch.is_empty()
             );
-            let verdict = contract.validate(&request);
+            let (verdict, rejections) = (contract.validate(&request), contract.possible_rejections());
             prop_assert!(
                 contract.validated_operations().contains(&operation) || verdict == lockstep_core::Verdict::default()
             );
@@ -46,13 +64,13 @@ fn a_request_that_the_webhooks_are_not_called_for_would_pass_untouched() {
                 let is_known = |(field, known, reason): &(&str, Operation, _)| {
                     (*field, *known, *reason) == (&refusal.field, operation, refusal.reason)
                 };
-                prop_assert!(contract.possible_rejections().iter().any(is_known), "unforeseen: {refusal}");
+                prop_assert!(rejections.iter().any(is_known), "unforeseen: {refusal}");
             }
         }
-        if Condition::new(&contract.change_condition()).matches(&old, &new) {
+        if generated.condition().matches(&old, &new) {
             return Ok(false);
         }
-        let admission = admit([&contract], &Request::update(&old, &new));
+        let admission = admit([contract], &Request::update(&old, &new));
         prop_assert!(admission.allowed && admission.object == new, "{admission:?}");
         Ok(new != old)
     });

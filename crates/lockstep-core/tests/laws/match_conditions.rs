@@ -1,6 +1,6 @@
 //! Match conditions on the plain interpreter. The end-to-end tests run them on an API server.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use lockstep_core::{Contract, Request, admit};
 use proptest::collection::{btree_map, vec};
@@ -8,15 +8,16 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::{Value, json};
 
-use crate::check;
 use crate::objects::Json;
+use crate::search::check;
 
 /// A compiled match condition.
 pub struct Condition(Arc<cel::Env>, cel::Program);
 
 impl Condition {
     pub fn new(text: &str) -> Self {
-        let env = Arc::new(cel::Env::stdlib());
+        static ENV: LazyLock<Arc<cel::Env>> = LazyLock::new(|| Arc::new(cel::Env::stdlib()));
+        let env = Arc::clone(&ENV);
         let program = env.compile(text).unwrap();
         Self(env, program)
     }
@@ -126,13 +127,13 @@ fn named(fields: impl IntoIterator<Item = Value>) -> Vec<Value> {
     fields
 }
 
-fn contract(fields: impl IntoIterator<Item = Value>) -> Option<Contract> {
+pub fn contract(fields: impl IntoIterator<Item = Value>) -> Option<Contract> {
     let fields = named(fields);
     let spec = json!({"targets": [{"apiVersion": "example.com/v1", "kind": "Widget"}], "fields": fields});
     Contract::compile("generated", serde_json::from_value(spec).unwrap()).ok()
 }
 
-fn widget(spec: Value) -> Value {
+pub fn widget(spec: Value) -> Value {
     let mut widget = json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "w"}});
     widget["spec"] = spec;
     widget

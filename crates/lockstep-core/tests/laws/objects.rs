@@ -19,11 +19,15 @@ impl fmt::Debug for Json {
 
 /// `A` and `old` are other spellings of `a` where a contract says so.
 pub fn words() -> Vec<Value> {
-    vec![json!("a"), json!("b"), json!("c"), json!("bad"), json!("A"), json!("old"), json!(7), Value::Null]
+    vec![json!("a"), json!("b"), json!("c"), json!("bad"), json!("A"), json!("old"), json!(""), json!(7), Value::Null]
 }
 
 pub fn sizes() -> Vec<Value> {
-    vec![json!("1"), json!("1000m"), json!(1), json!("2"), json!("9"), json!("junk"), Value::Null]
+    vec![json!("1"), json!("1000m"), json!(1), json!("2"), json!("9"), json!("0"), json!("junk"), Value::Null]
+}
+
+pub fn timeouts() -> Vec<Value> {
+    vec![json!("90s"), json!("1m30s"), json!("1h"), json!("0s"), json!("soon"), Value::Null]
 }
 
 /// Leaves out the `null`s: those stand for absence, except where a test puts one in on purpose.
@@ -38,16 +42,19 @@ fn or_odd(usual: impl Strategy<Value = Value> + 'static) -> BoxedStrategy<Value>
 }
 
 fn item() -> impl Strategy<Value = Value> {
-    (select(vec!["x", "y", "z"]), select(words())).prop_map(|(name, mode)| map([("name", name.into()), ("mode", mode)]))
+    let mode = prop_oneof![3 => select(words()), 1 => Just(Value::Null)];
+    (select(vec!["x", "y", "z"]), mode).prop_map(|(name, mode)| map([("name", name.into()), ("mode", mode)]))
 }
 
 /// The parts of an object, each with its keys.
 fn parts() -> Vec<(&'static [&'static str], BoxedStrategy<Value>)> {
     let word = || select(words()).boxed();
-    let nested = (word(), select(vec![json!(1), Value::Null])).prop_map(|(mode, n)| map([("mode", mode), ("n", n)]));
+    let nested =
+        (word(), select(vec![json!(1), json!(0), Value::Null])).prop_map(|(mode, n)| map([("mode", mode), ("n", n)]));
     vec![
         (&["spec", "mode"], word()),
         (&["spec", "size"], select(sizes()).boxed()),
+        (&["spec", "timeout"], select(timeouts()).boxed()),
         (&["spec", "flag"], select(vec![json!(true), json!(true), json!(false), Value::Null]).boxed()),
         (&["spec", "nested"], or_odd(nested)),
         (&["spec", "items"], or_odd(vec(item(), 0..4).prop_map(Value::from))),
@@ -56,12 +63,16 @@ fn parts() -> Vec<(&'static [&'static str], BoxedStrategy<Value>)> {
         (&["spec", "other"], word()),
         (&["metadata", "annotations", "x.io/mode"], word()),
         (&["metadata", "labels", "team"], word()),
+        (&["status", "phase"], word()),
     ]
 }
 
 /// Sets a value, creating maps on the way; `null` removes it.
 pub fn set(object: &mut Value, keys: &[&str], value: Value) {
     let (last, above) = keys.split_last().unwrap();
+    if value.is_null() && get(object, keys).is_null() {
+        return;
+    }
     let mut holder = object;
     for key in above {
         holder = match key.parse::<usize>() {
@@ -86,6 +97,17 @@ pub fn object() -> impl Strategy<Value = Json> {
         let mut object = json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": metadata, "spec": {}});
         keys.iter().zip(values).for_each(|(keys, value)| set(&mut object, keys, value));
         set(&mut object, &["status", "mode"], record);
+        Json(object)
+    })
+}
+
+/// An object that leaves about half of its parts to the defaults.
+pub fn manifest() -> impl Strategy<Value = Json> {
+    let keys: Vec<_> = parts().into_iter().map(|(keys, _)| keys).collect();
+    (object(), vec(any::<bool>(), keys.len())).prop_map(move |(Json(mut object), left_out)| {
+        for (keys, _) in keys.iter().zip(left_out).filter(|(keys, is_left_out)| *is_left_out && keys[1] != "items") {
+            set(&mut object, keys, Value::Null);
+        }
         Json(object)
     })
 }

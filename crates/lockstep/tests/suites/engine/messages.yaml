@@ -138,3 +138,20 @@ cases:
   expect:
     allowed: false
     violations: [{reason: Immutable}, {reason: Required}, {reason: Drifted}, {reason: Invalid}, {reason: Invalid}]
+
+- name: a freeze on a large value names the part that changed
+  contract: {spec: {fields: [{name: frozen, path: spec, updatePolicy: Immutable}]}}
+  stored: {spec: {door: north, shelves: [{name: tea, rows: 4}, {name: jam, rows: 2}]}}
+  update: {spec: {shelves: [{name: tea, rows: 4}, {name: jam, rows: 3}]}}
+  expect: {allowed: false, message: "spec.shelves[1].rows is immutable and cannot be changed from 2 to 3"}
+
+- name: control characters in a value are escaped
+  contract: {spec: {fields: [{name: sign, path: spec.sign, validations: [{rule: "false", message: "no {actual} here"}]}]}}
+  create: {spec: {sign: "\e[2Jopen"}}
+  expect: {allowed: false, message: 'no \u001b[2Jopen here'}
+
+- name: one mistake in many items is one warning with a count
+  contract: {spec: {fields: [{name: price, path: "spec.prices[*]", validations: [{rule: self > 0}]}]}}
+  stored: {spec: {prices: [0, 0, 0, 0, 0, 0, 0, 0]}}
+  update: {spec: {door: south}}
+  expect: {allowed: true, warnings: [and 7 more like it]}

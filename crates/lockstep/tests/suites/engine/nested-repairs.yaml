@@ -412,3 +412,34 @@ cases:
     expect: {allowed: false, violations: [{reason: EvaluationError}]}
   - update: {spec: {a: gold, missing: lead}}
     expect: {allowed: true, violations: [], warnings: [], patch: {}}
+
+- name: a member of a frozen set is repaired into another spelling of one that it has
+  contract:
+    spec:
+      fields:
+      - {name: disks, path: spec.disks, normalize: Set, updatePolicy: Immutable}
+      - {name: disk, path: "spec.disks[*]", normalize: Quantity}
+  stored: {spec: {disks: [2Gi, huge, 2048Mi]}}
+  update: {spec: {disks: [2Gi, 2Gi, 2048Mi]}}
+  expect: {allowed: true, violations: []}
+
+- name: a duplicate key is mended by renaming an item, and nothing else comes with that
+  contract: &unique
+    spec:
+      fields:
+      - {name: port, path: "spec.doors[name=*].port", updatePolicy: Immutable}
+      - name: unique
+        path: spec.doors
+        validations: [{rule: "self.all(a, self.exists_one(b, a.name == b.name))"}]
+  steps:
+  - stored: &twins {spec: {doors: [{name: front, port: 1}, {name: front, port: 2}, {name: back, port: 3}]}}
+    update: {spec: {doors: [{name: side, port: 1}, {name: front, port: 2}, {name: back, port: 4}]}}
+    expect: {allowed: false, violations: [{reason: Immutable, path: "spec.doors[2].port"}]}
+  - update: {spec: {doors: [{name: side, port: 1}, {name: front, port: 2}, {name: back, port: 3}]}}
+    expect: {allowed: true, violations: []}
+
+- name: a duplicate key is mended by removing an item
+  contract: *unique
+  stored: *twins
+  update: {spec: {doors: [{name: front, port: 2}, {name: back, port: 3}]}}
+  expect: {allowed: true, violations: []}

@@ -368,3 +368,12 @@ cases:
   stored: {spec: {zones: [bad, a]}}
   update: {spec: {zones: [a, bad, bad]}}
   expect: {allowed: true, violations: [{reason: Invalid, tolerated: true}], patch: {}}
+
+- name: a rule on the parent stays tolerated through an edit that it does not read
+  contract: {spec: {fields: [{name: hours, path: spec, validations: [{rule: self.opens < self.closes}]}]}}
+  steps:
+  - stored: {spec: {opens: 20, closes: 8, door: north}}
+    update: {spec: {door: south, tills: 2}}
+    expect: {allowed: true, violations: [{field: hours, tolerated: true}]}
+  - update: {spec: {closes: 9}}
+    expect: {allowed: false, reason: Invalid}
