@@ -61,7 +61,7 @@ pub(super) fn propose(draft: &View<'_>, index: usize, occasion: &Occasion<'_>, b
                 if is_touched(entry, &pair, [stored.normal(), normal]) {
                     consider(&Match { location: pair.new.location, identity: Vec::new(), value: pair.new.value });
                 }
-            })
+            });
         }
     }
     proposal.writes.retain(|write| occasion.off_limits.is_none_or(|part| !write.touches(part)));

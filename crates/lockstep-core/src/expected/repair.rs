@@ -17,6 +17,7 @@ pub(super) const MAX_CANDIDATES: usize = 256;
 
 /// Where an object's bad values are, as a tree.
 #[derive(Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "separate facts about one place, not its states")]
 struct Marks {
     is_bad: bool,
     /// A rule names this key. Otherwise only wildcards lead here, and it is an item.
@@ -126,7 +127,9 @@ impl Repairs {
 
 fn count_keys<'a>(key: &str, items: &'a [Value]) -> HashMap<Option<&'a Value>, usize> {
     let mut counts = HashMap::new();
-    items.iter().for_each(|item| *counts.entry(item.get(key)).or_default() += 1);
+    for item in items {
+        *counts.entry(item.get(key)).or_default() += 1;
+    }
     counts
 }
 

@@ -60,7 +60,7 @@ impl<'a> Judge<'a, '_> {
             Ok(true) => self.value(&checks, &decider, at, found),
             Ok(false) => {}
             Err(error) => {
-                found(Flaw { only_warns: entry.only_warns(), ..Flaw::failure(index, Clause::When, at, error) })
+                found(Flaw { only_warns: entry.only_warns(), ..Flaw::failure(index, Clause::When, at, error) });
             }
         });
     }

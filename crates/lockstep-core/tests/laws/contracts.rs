@@ -152,6 +152,7 @@ fn status_entry() -> impl Strategy<Value = Value> {
 }
 
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "switches that shrink one by one")]
 pub struct Sketch {
     entries: Vec<Json>,
     /// Words are lowercased and `old` means `a`; sizes are quantities, and timeouts durations.

@@ -187,9 +187,9 @@ fn repair_a_bad_value_can_be_replaced_with_a_good_one() {
     });
 }
 
-pub fn agreement(defaulter: fn(&Generated, &Value) -> Value, generated: &Generated, Json(sent): Json) -> Tested {
-    let defaulted = defaulter(generated, &sent);
-    let again = defaulter(generated, &defaulted);
+pub fn agreement(with_defaults: fn(&Generated, &Value) -> Value, generated: &Generated, Json(sent): Json) -> Tested {
+    let defaulted = with_defaults(generated, &sent);
+    let again = with_defaults(generated, &defaulted);
     prop_assert!(again == defaulted, "the defaulter goes on from {defaulted} to {again}");
     let violations = generated.contract.validate(&Request::create(&defaulted)).violations;
     for drifted in violations.iter().filter(|v| v.reason == Reason::Drifted) {
@@ -201,12 +201,12 @@ pub fn agreement(defaulter: fn(&Generated, &Value) -> Value, generated: &Generat
 
 #[test]
 fn agreement_defaults_never_drift_and_defaulting_twice_equals_once() {
-    let defaulter = |generated: &Generated, sent: &Value| {
+    let with_defaults = |generated: &Generated, sent: &Value| {
         let mut defaulted = sent.clone();
         json_patch::patch(&mut defaulted, &generated.contract.mutate(&Request::create(sent)).patch).unwrap();
         defaulted
     };
-    for_contracts(manifest(), 25, |generated, sample| agreement(defaulter, generated, sample));
+    for_contracts(manifest(), 25, |generated, sample| agreement(with_defaults, generated, sample));
 }
 
 /// Each state violation's entry, with the meaning of its value if that is a leaf.
