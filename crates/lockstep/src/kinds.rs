@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use lockstep_core::kinds::is_built_in;
 use lockstep_core::schema::Schema;
 use lockstep_core::{ApiServer, Contract};
 use serde_json::Value;
@@ -72,7 +73,7 @@ impl Kinds {
         let common = versions(contract).find(|version| lacking(version).is_none());
         let fix = match self.crd(object).map(|crd| crd["spec"]["conversion"]["strategy"] == "Webhook") {
             Some(false) if common.is_some() => return Ok(common),
-            None if self.schema(object).is_none() => "give its CRD, or write it in that version",
+            None if !is_built_in(group_of(own)) => "give its CRD, or write it in that version",
             _ => "write it in that version",
         };
         let (name, wanted) = (contract.name(), versions(contract).collect::<Vec<_>>().join(" and "));

@@ -104,3 +104,20 @@ fn a_namespace_cannot_change_the_url_that_is_read() -> Result<()> {
         .refused(&["may hold only lowercase letters"])
         .map(drop)
 }
+
+#[test]
+fn with_the_api_server_played_a_new_container_gets_the_defaults_that_the_cluster_gives_it() -> Result<()> {
+    let kubectl = PLANE.get()?.kubectl().new_namespace("played")?;
+    kubectl.apply(fixtures::deployment("d", json!({}))).ok()?;
+    let containers = json!([{"name": "main", "image": "app:1"}, {"name": "side", "image": "side"}]);
+    let manifest = fixtures::deployment("d", json!({"spec": {"template": {"spec": {"containers": containers}}}}));
+    let pull =
+        json!({"name": "pull", "path": "spec.template.spec.containers[name=*].imagePullPolicy", "required": true});
+    let contract = frozen(json!({"targets": [{"apiVersion": "apps/v1", "kind": "Deployment"}], "fields": [pull]}));
+
+    let played = live(&contract, &manifest.to_string(), "-n played --api-server")?;
+    assert_eq!(outcome(&played)?, "UPDATE admitted");
+    kubectl.apply(manifest).ok()?;
+    assert_eq!(verdict(&played)?["object"]["spec"], kubectl.get("deployment/d")?["spec"]);
+    Ok(())
+}

@@ -91,7 +91,8 @@ configmaps:
     /data/mode: [fast, "", null]
     /data/other: [a, too long, 1]
     /binaryData/blob: [YQ==, "?"]
-    /metadata/labels: [{}, {a: b}]
+    /metadata/labels: [{}, {a: b}, {a: b c}, {a/b/c: d}, {example.com/a: ""}]
+    /metadata/annotations/Some Key: [a]
 
 autoscalers:
   updates: [object]
@@ -168,6 +169,7 @@ gadgets:
   base: {apiVersion: example.com/v1, kind: Gadget, spec: {ports: [{name: web}]}}
   edits:
     /spec/size: [0, 3, 100, null]
+    /metadata/labels/a: [b, -b]
     /spec/most: [2]
     /spec/zone: [east, west]
     /spec/disk: [{}, {encrypted: false}, null]

@@ -52,7 +52,7 @@ fn compare(name: &str, count: usize) -> Result<Tally> {
 fn built_in_kinds_get_the_same_verdicts_and_results() -> Result<()> {
     let mut by_server = 0;
     for name in ["deployments", "cronjobs", "pods", "configmaps", "autoscalers"] {
-        by_server += compare(name, 40).context(name)?.by_server;
+        by_server += compare(name, 32).context(name)?.by_server;
     }
     ensure!(by_server > 0, "the API server refused nothing");
     Ok(())

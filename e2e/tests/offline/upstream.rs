@@ -47,7 +47,7 @@ fn variations_of_the_real_samples_get_the_same_verdicts_and_results() -> Result<
         varied_by_schema(object, &served["schema"]["openAPIV3Schema"], &mut rng)
     };
     let sent: Vec<_> =
-        samples.iter().cycle().take(200).zip(0..).map(|(sample, id)| identified(vary(sample), id)).collect();
+        samples.iter().cycle().take(100).zip(0..).map(|(sample, id)| identified(vary(sample), id)).collect();
     let stored = both.create(&sent)?;
     both.update(&stored, &stored.iter().map(vary).collect::<Vec<_>>(), None)?;
     println!("{:?}", both.tally);

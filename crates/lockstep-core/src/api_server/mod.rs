@@ -13,7 +13,7 @@ use crate::base::request::{Request, Write};
 use crate::chain;
 use crate::contract::Contract;
 use crate::kinds::subresources::listed_as;
-use crate::schema::{Mismatch, Schema};
+use crate::schema::{Mismatch, Schema, check_metadata};
 
 /// The largest body that the API server reads.
 const MAX_REQUEST_BYTES: usize = 3 << 20;
@@ -196,7 +196,7 @@ fn prepare(schema: Schema<'_>, request: &Request<'_>, object: &mut Value) -> Res
     }
     let mut mismatches = schema.validate_write(request.stored(), object);
     mismatches.retain(|mismatch| !(keeps_status && mismatch.path.starts_with("status.")));
-    mismatches.extend(names::check(object));
+    mismatches.extend(check_metadata(object));
     if mismatches.is_empty() { Ok(()) } else { Err(mismatches) }
 }
 

@@ -2,8 +2,6 @@
 
 use serde_json::Value;
 
-use crate::schema::Mismatch;
-
 /// The API server draws five characters. These are fixed, so that a run can be repeated.
 const SUFFIX: &str = "x7k2p";
 /// It cuts the prefix so that the name is a valid label.
@@ -19,9 +17,4 @@ pub(super) fn generate(object: &mut Value) -> Option<String> {
     let name = format!("{}{SUFFIX}", &prefix[..prefix.floor_char_boundary(MAX_PREFIX_BYTES)]);
     object["metadata"]["name"] = name.as_str().into();
     Some(name)
-}
-
-pub(super) fn check(object: &Value) -> Option<Mismatch> {
-    let message = "name or generateName is required".to_owned();
-    text(object, "name").is_none().then(|| Mismatch { path: "metadata.name".to_owned(), message })
 }

@@ -17,6 +17,7 @@ mod crd_rules;
 mod decode;
 mod go_defaults;
 mod go_values;
+mod metadata;
 mod mismatch;
 mod node;
 mod paths;
@@ -25,6 +26,7 @@ mod validate;
 
 pub use built_in::{built_in_version, nearest_built_in};
 pub(crate) use decode::undecodable;
+pub(crate) use metadata::check_metadata;
 pub use mismatch::Mismatch;
 pub(crate) use mismatch::type_of;
 pub use node::Schema;

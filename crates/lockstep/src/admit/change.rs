@@ -77,9 +77,19 @@ impl Change {
 
     /// This write as the engine takes it, with `object` in the place of its own.
     pub fn request<'a>(&'a self, object: &'a Value, groups: &'a [&'a str]) -> Request<'a> {
+        self.request_over(None, object, groups)
+    }
+
+    /// The same, with `other` in the place of an UPDATE's stored object.
+    pub fn request_over<'a>(
+        &'a self,
+        other: Option<&'a Value>,
+        object: &'a Value,
+        groups: &'a [&'a str],
+    ) -> Request<'a> {
         let request = match &self.action {
             Action::Create => Request::create(object),
-            Action::Update { stored } => Request::update(stored, object),
+            Action::Update { stored } => Request::update(other.unwrap_or(stored), object),
             Action::Delete => Request::delete(object),
         };
         let request = self.through().map_or(request, |api_version| request.through(api_version));

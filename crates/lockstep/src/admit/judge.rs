@@ -62,7 +62,11 @@ impl Judge<'_> {
         }
         note_missing_namespace(change, &served.admission, notes);
         let explanations = self.explain.then(|| {
-            let defaulted = change.request(&served.admission.object, &groups);
+            let stored = sent.stored().cloned().map(|mut stored| {
+                server.read_stored(&mut stored);
+                stored
+            });
+            let defaulted = change.request_over(stored.as_ref(), &served.admission.object, &groups);
             contracts.iter().flat_map(|contract| explain(contract, &sent, &defaulted)).collect()
         });
         Judgement::Judged { served: Box::new(served), explanations }

@@ -75,6 +75,8 @@ fn a_crd_prunes_and_refuses() {
     let line = admit(json!({"size": 10}), "--crd crd.yaml -o json").lines().remove(0);
     assert_eq!((&line["allowed"], &line["serverErrors"][0]["path"]), (&json!(false), &json!("spec.size")));
     admit(json!({"tier": "x".repeat(3 << 20)}), "--crd crd.yaml").exits(1).prints("more than 3 MiB");
+    let misnamed = sandbox.pipe(widget("My_W", "gold").to_string(), "admit -c contract.yaml -f - --crd crd.yaml");
+    misnamed.exits(1).prints("metadata.name: \"My_W\" must");
     admit(json!({}), "--api-server").exits(0).remarks("no schema is known for example.com/v1 Widget");
     admit(json!({}), "--crd contract.yaml").fails_with(&["contract.yaml holds no CustomResourceDefinition"]);
 }
