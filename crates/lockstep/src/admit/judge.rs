@@ -37,8 +37,8 @@ impl Judge<'_> {
             note_near_miss(change, self.contracts, notes);
             return Judgement::Untargeted;
         }
-        let server = self.server(change, notes).with_subresource(change.subresource.as_deref());
-        contracts.retain(|contract| server.calls(contract, object));
+        let api_server = self.server(change, notes).with_subresource(change.subresource.as_deref());
+        contracts.retain(|contract| api_server.calls(contract, object));
         if let Some(subresource) = change.subresource.as_ref().filter(|_| contracts.is_empty()) {
             return Judgement::Skipped(format!("writes to /{subresource} are not judged by these contracts"));
         }
@@ -53,7 +53,8 @@ impl Judge<'_> {
         let groups: Vec<_> = change.requester.groups.iter().map(String::as_str).collect();
         let sent = change.request(object, &groups);
         let conversion = self.kinds.conversion(&contracts, object, change.through());
-        let served = server.shown_as(conversion.clone().unwrap_or_default()).admit(contracts.iter().copied(), &sent);
+        let served =
+            api_server.shown_as(conversion.clone().unwrap_or_default()).admit(contracts.iter().copied(), &sent);
         match conversion {
             // The rules' paths may be others in this version, so that nothing was found means nothing.
             Err(reason) if served.admission.allowed => return Judgement::Unknown(reason),
@@ -63,7 +64,7 @@ impl Judge<'_> {
         note_missing_namespace(change, &served.admission, notes);
         let explanations = self.explain.then(|| {
             let stored = sent.stored().cloned().map(|mut stored| {
-                server.read_stored(&mut stored);
+                api_server.read_stored(&mut stored);
                 stored
             });
             let defaulted = change.request_over(stored.as_ref(), &served.admission.object, &groups);

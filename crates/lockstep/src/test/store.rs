@@ -105,8 +105,8 @@ impl<'a> Store<'a> {
             conversion => conversion.unwrap_or_default(),
         };
         let subresource = requester.subresource.as_deref();
-        let server = self.kinds.server(object).with_subresource(subresource).shown_as(shown_as);
-        let served = server.admit([contract], &request);
+        let api_server = self.kinds.server(object).with_subresource(subresource).shown_as(shown_as);
+        let served = api_server.admit([contract], &request);
         let patch = merge_patch(object, served.patched()).into_iter().collect();
         let Served { mut admission, mismatches, generated_name, .. } = served;
         // A kind whose schema is not known is taken to have a status subresource.
