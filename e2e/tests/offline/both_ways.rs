@@ -119,7 +119,7 @@ fn same_in<'a>(objects: &'a [Value], object: &Value) -> Option<&'a Value> {
 
 /// The object without what no two runs share, and without the status that a built-in kind starts with.
 fn comparable(object: &Value) -> Value {
-    let mut object = object.clone();
+    let mut object = without_null_times(object);
     let metadata = object["metadata"].as_object_mut().unwrap();
     metadata.retain(|key, _| !lockstep_core::STRIPPED_METADATA.contains(&key.as_str()));
     if metadata.contains_key("generateName") {
@@ -129,4 +129,11 @@ fn comparable(object: &Value) -> Value {
         object.as_object_mut().unwrap().remove("status");
     }
     object
+}
+
+/// Before 1.34, the metadata of a template has `creationTimestamp: null`.
+fn without_null_times(value: &Value) -> Value {
+    let Some(map) = value.as_object() else { return value.clone() };
+    let kept = map.iter().filter(|(key, inner)| !(*key == "creationTimestamp" && inner.is_null()));
+    kept.map(|(key, inner)| (key, without_null_times(inner))).collect()
 }
