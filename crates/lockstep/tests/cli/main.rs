@@ -5,6 +5,7 @@ mod admit;
 mod api_server;
 mod bad_input;
 mod habits;
+mod layout;
 mod lint;
 mod many_objects;
 mod namespaces;

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use serde_json::Value;
 
-use super::samples::pick;
+use super::samples::{Hole, pick};
 use crate::expression::library::SIGNATURES;
 use crate::expression::signature::{Declared, Signature};
 use crate::expression::value::TypeTag;
@@ -15,15 +15,6 @@ const MARK: char = '§';
 pub(super) struct Sentence {
     text: String,
     pub holes: Vec<Hole>,
-}
-
-/// What fits a hole.
-pub(super) struct Hole {
-    pub tag: TypeTag,
-    /// The type of the items of a list, or of the values of a map.
-    pub item: TypeTag,
-    /// The function that takes it, which says what text is worth trying.
-    pub taker: &'static str,
 }
 
 impl Sentence {

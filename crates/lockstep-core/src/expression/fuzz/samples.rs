@@ -3,8 +3,16 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::grammar::Hole;
 use crate::expression::value::TypeTag;
+
+/// What fits a hole.
+pub(super) struct Hole {
+    pub tag: TypeTag,
+    /// The type of the items of a list, or of the values of a map.
+    pub item: TypeTag,
+    /// The function that takes it, which says what text is worth trying.
+    pub taker: &'static str,
+}
 
 const INTEGERS: &[i64] =
     &[0, 0, 1, 1, 2, 3, -1, 17, 63, 64, 1 << 32, (1 << 53) + 1, 253_402_300_799, i64::MAX, i64::MIN];
