@@ -28,6 +28,10 @@ fn list(items: &[Value]) -> String {
     json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string()
 }
 
+fn documents(objects: &[Value]) -> String {
+    objects.iter().map(Value::to_string).collect::<Vec<_>>().join("\n")
+}
+
 fn stream(text: &str) -> Result<Vec<Value>> {
     let documents = serde_json::Deserializer::from_str(text).into_iter().collect::<Result<Vec<Value>, _>>()?;
     let items = |document: Value| document["items"].as_array().cloned().unwrap_or_else(|| vec![document]);
@@ -48,7 +52,7 @@ impl BothWays {
 
     /// Returns the objects that were stored.
     pub fn create(&mut self, sent: &[Value]) -> Result<Vec<Value>> {
-        let live = self.kubectl.run_with_input("create --validate=false -o json -f -", list(sent));
+        let live = self.kubectl.run_with_input("create --validate=false -o json -f -", documents(sent));
         let stored = stream(&live.stdout)?;
         self.compare(sent, "", &stored, &live.stderr)?;
         Ok(stored)
@@ -65,8 +69,8 @@ impl BothWays {
     }
 
     fn replace(&self, sent: &[Value], flag: &str) -> Result<(Vec<Value>, String)> {
-        let documents = sent.iter().map(Value::to_string).collect::<Vec<_>>().join("\n");
-        let live = self.kubectl.run_with_input(&format!("replace --validate=false -o json -f - {flag}"), documents);
+        let live =
+            self.kubectl.run_with_input(&format!("replace --validate=false -o json -f - {flag}"), documents(sent));
         Ok((stream(&live.stdout)?, live.stderr))
     }
 
