@@ -59,7 +59,7 @@ impl ControlPlaneBuilder {
         self
     }
 
-    /// Makes etcd sync its writes to disk, as it does in production. For benchmarks.
+    /// Makes etcd sync its writes to disk, and the API server collect garbage, as in production. For benchmarks.
     pub fn durable(mut self) -> Self {
         self.durable = true;
         self
@@ -162,6 +162,10 @@ impl ControlPlaneBuilder {
             });
             scratch.write("audit-policy.json", policy.to_string())?;
             command.args(["--audit-policy-file=audit-policy.json", "--audit-log-path=audit.log"]);
+        }
+        if !self.durable {
+            // A short-lived server spends much of its CPU on collecting garbage.
+            command.env("GOGC", "400");
         }
         command.args(&self.api_server_args);
         Ok(command)

@@ -36,7 +36,7 @@ fn remove_defaults(typed: &mut Value, sent: &Value) {
                 || [Value::Null, json!(""), json!(0), json!(false)].contains(value)
         }),
         Value::Array(items) => {
-            items.iter_mut().enumerate().for_each(|(index, item)| remove_defaults(item, &sent[index]))
+            items.iter_mut().enumerate().for_each(|(index, item)| remove_defaults(item, &sent[index]));
         }
         _ => {}
     }

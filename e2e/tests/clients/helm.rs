@@ -63,7 +63,8 @@ fn a_release_lives_its_life(name: &'static str, side: &str) -> Result<()> {
     helm.run(&format!("upgrade shop ./chart {side} --set sidecar=true,size=2"))?.ok()?;
     assert_eq!((escalations()?, tenant.stored("widget/shop", "/spec")?), (json!([false, false]), spec(2)));
 
-    helm.run(&format!("upgrade shop ./chart {side} --set zone=west"))?.refused(&["spec.zone", "is immutable"])?;
+    helm.run(&format!("upgrade shop ./chart {side} --set sidecar=true,size=2,zone=west"))?
+        .refused(&["spec.zone", "is immutable"])?;
     helm.run(&format!("rollback shop 1 {side}"))?.ok()?;
     assert_eq!((escalations()?, tenant.stored("widget/shop", "/spec")?), (json!([false]), spec(1)));
 

@@ -22,8 +22,8 @@ fn a_derived_value_follows_a_later_mutator_without_a_warning_about_its_own_write
         json!({"fields": [{"name": "inject", "path": "spec.sidecars", "value": ["proxy"]}]}),
     )?;
 
-    tenant.kubectl.create(widget("w", json!({"spec": {}}))).ok_without_warning()?;
-    assert_eq!(tenant.stored("widget/w", "/spec")?, json!({"count": 2, "sidecars": ["proxy"]}));
+    tenant.kubectl.create(widget("w", json!({"spec": {"size": 1}}))).ok_without_warning()?;
+    assert_eq!(tenant.stored("widget/w", "/spec")?, json!({"count": 2, "sidecars": ["proxy"], "size": 1}));
     tenant.kubectl.create(widget("wrong", json!({"spec": {"count": 9}}))).warned(&["spec.count", "9"])?;
     Ok(())
 }

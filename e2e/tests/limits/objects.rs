@@ -50,7 +50,10 @@ pub fn a_new_violation_cannot_hide_among_many(stage: &Stage) -> Result<()> {
 pub fn too_many_defaults_are_refused(stage: &Stage) -> Result<()> {
     let too_many = items("{}", 50_001);
     stage.create("stored", &too_many).ok()?;
-    stage.guard("defaults", [json!({"name": "a", "path": "spec.items[*].a", "value": 1})])?;
+    let default = json!({"name": "a", "path": "spec.items[*].a", "value": 1});
+    stage.guard("defaults", [default.clone()])?;
+    stage.create("undefaulted", &too_many).warned(&["more than 50000 values"])?;
+    stage.guard("defaults", [default, rule("spec.size", "self > 0")])?;
     stage.create("new", &too_many).refused(&["more than 50000 values"])?;
     stage.laws_hold("stored")
 }
@@ -83,7 +86,7 @@ pub fn a_review_twelve_times_its_object_is_judged(stage: &Stage) -> Result<()> {
     kubectl.patch("configmap/page", json!({"data": {"mode": "bad"}})).refused(&["contract mode"]).map(drop)
 }
 
-/// The ConfigMap `page`, an edit of whose `mode` makes a review of 12 MB.
+/// Stores `configmap/page`, an edit of whose `mode` makes a review of 12 MB.
 pub fn guard_a_page(stage: &Stage) -> Result<()> {
     let kubectl = &stage.kubectl;
     let data = json!({"page": "<>".repeat(500_000), "mode": "a"});
@@ -102,7 +105,7 @@ pub fn two_freezes_of_a_dense_list_hold_under_many_updates(stage: &Stage) -> Res
     let change = || stage.patch("frozen", "replace", "/spec/items/47999/a", "2");
     change().refused(&["spec.items[47999].a", "Immutable"])?;
     // On a busy machine some time out, which refuses them too.
-    for answer in thread::scope(|scope| [(); 4].map(|()| scope.spawn(change)).map(|running| running.join())) {
+    for answer in thread::scope(|scope| [(); 4].map(|()| scope.spawn(change)).map(thread::ScopedJoinHandle::join)) {
         ensure!(answer.is_ok_and(|answer| answer.code == Some(1)), "a change to a frozen spec was not refused");
     }
     stage.laws_hold("frozen")?;

@@ -20,19 +20,23 @@ fn a_contract_registers_only_the_operations_that_it_needs() -> Result<()> {
     let restored = merged(defaulted.clone(), json!({"onRemoval": "Restore"}));
     let deletion = json!([{"name": "keep"}]);
     let writes = json!([["Fail", ["CREATE", "UPDATE"]], ["Ignore", ["UPDATE"]]]);
+    let built_in = json!({"targets": [{"apiVersion": "v1", "kind": "PodTemplate"}]});
     for (spec, mutating, validating) in [
-        (small(), json!([]), writes.clone()),
-        (json!({"fields": [defaulted]}), json!([["Fail", ["CREATE"]]]), writes.clone()),
-        (json!({"fields": [restored]}), writes.clone(), writes),
+        // A Go client's round trip of a custom resource may have to be undone.
+        (small(), json!([["Fail", ["UPDATE"]], ["Ignore", ["UPDATE"]]]), writes.clone()),
+        (json!({"fields": [defaulted]}), writes.clone(), writes.clone()),
+        (merged(small(), built_in.clone()), json!([]), writes.clone()),
+        (merged(json!({"fields": [defaulted]}), built_in.clone()), json!([["Fail", ["CREATE"]]]), writes.clone()),
+        (merged(json!({"fields": [restored]}), built_in), writes.clone(), writes),
         (json!({"deletion": deletion}), json!([]), json!([["Ignore", ["DELETE"]]])),
         (
             merged(small(), json!({"deletion": deletion, "whileTerminating": "Skip"})),
-            json!([]),
+            json!([["Fail", ["UPDATE"]]]),
             json!([["Fail", ["CREATE", "UPDATE"]], ["Ignore", ["DELETE"]]]),
         ),
         (
             json!({"fields": [defaulted], "enforcement": "Warn"}),
-            json!([["Ignore", ["CREATE"]]]),
+            json!([["Ignore", ["CREATE", "UPDATE"]], ["Ignore", ["UPDATE"]]]),
             json!([["Ignore", ["CREATE", "UPDATE"]], ["Ignore", ["UPDATE"]]]),
         ),
         (json!({"fields": [defaulted], "enforcement": "Audit"}), json!([]), json!([])),
@@ -90,7 +94,7 @@ fn an_unrelated_update_stays_inside_the_api_server() -> Result<()> {
     subject.kubectl.patch(&subject.at("a"), json!({"metadata": {"labels": {"a": "b"}}, "spec": {"other": 1}})).ok()?;
     assert_eq!(calls()?, 0);
     subject.kubectl.patch(&subject.at("a"), json!({"spec": {"size": 2}})).ok()?;
-    assert_eq!(calls()?, 1);
+    assert_eq!(calls()?, 2, "one to the defaulter, and one to the validator");
     Ok(())
 }
 

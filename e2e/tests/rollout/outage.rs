@@ -29,7 +29,8 @@ fn in_an_outage_only_a_deny_contract_that_fails_closed_refuses() -> Result<()> {
 
     // The first release kept no generation. After a typo there is then nothing to judge by, and nothing is let in.
     operator.kill();
-    kubectl.run("annotate validatingwebhookconfiguration/lockstep-strict lockstep.dev/generations-").ok()?;
+    let both = "mutatingwebhookconfiguration,validatingwebhookconfiguration";
+    kubectl.run(&format!("annotate {both} lockstep-strict lockstep.dev/generations-")).ok()?;
     kubectl.apply(contract("strict", "Strict", small(json!({"enforcment": "Warn"})))).ok()?;
     operator.replicas[0].restart()?;
     assert!(message(&kubectl.wait_for_reason("strict", "InvalidContract")?).contains("as in an outage"));

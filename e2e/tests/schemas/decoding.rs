@@ -76,12 +76,11 @@ fn every_field_of_every_kind_is_omitted_and_defaulted_as_in_the_api_server() -> 
     let mut objects = Vec::new();
     for name in published(server)["kinds"].as_object().context("no kinds")?.keys() {
         let (api_version, kind) = name.split_once(' ').context("no kind")?;
-        let served =
-            Schema::from_openapi(&server.documents[api_version], api_version, kind).context("not published")?;
+        let live = Schema::from_openapi(&server.documents[api_version], api_version, kind).context("not published")?;
         // A ComponentStatus cannot be created.
         let Some(carried) = Schema::built_in(api_version, kind).filter(|_| kind != "ComponentStatus") else { continue };
         for with_zeros in [true, false] {
-            let mut object = filled(carried, served, with_zeros, left_out).context("no fields")?;
+            let mut object = filled(carried, live, with_zeros, left_out).context("no fields")?;
             (object["apiVersion"], object["kind"]) = (api_version.into(), kind.into());
             objects.push(object);
         }

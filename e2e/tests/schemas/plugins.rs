@@ -15,34 +15,39 @@ fn a_default_is_late_exactly_where_a_plugin_keeps_it_from_working() -> Result<()
     let file: Value = serde_saphyr::from_str(include_str!("plugins.yaml"))?;
     kubectl.create(json!({"apiVersion": "v1", "kind": "List", "items": file["cluster"]})).ok()?;
 
-    for (index, group) in file["kinds"].as_array().context("no kinds")?.iter().enumerate() {
-        let (object, cases) = (&group["object"], group["cases"].as_array().context("no cases")?);
-        let named = |(number, case): (usize, &Value)| {
-            let own = json!({"name": format!("c{number}"), "when": format!("object.metadata.name == 'c{number}'")});
-            fixtures::merged(case["entry"].clone(), own)
-        };
-        let entries: Vec<_> = cases.iter().enumerate().map(named).collect();
-        let targets = json!([{"apiVersion": object["apiVersion"], "kind": object["kind"]}]);
-        let spec = json!({"targets": targets, "fields": entries});
-        kubectl.apply_contract(&fixtures::contract(&format!("plugins-{index}"), "", spec))?;
-
-        for (entry, case) in entries.iter().zip(cases) {
-            let is_late = advice(object, entry, &[])?.iter().any(|finding| finding.check == Check::LateDefault);
-            let sent = fixtures::merged(object.clone(), json!({"metadata": {"name": entry["name"]}}));
-            // The plugins learn of classes from a watch.
-            eventually(&format!("{case} to hold"), || {
-                let answer = kubectl.run_with_input("create --dry-run=server -o json -f -", &sent);
-                if let Some(reason) = case["refused"].as_str() {
-                    ensure!(is_late, "lint is silent");
-                    return answer.refused(&[reason]).map(drop);
-                }
-                let stored = answer.json()?;
-                let at = |path: &Value| stored.pointer(&format!("/{}", path.as_str()?.replace('.', "/")));
-                let works = at(&entry["path"]) == Some(&entry["value"]) && at(&case["butHas"]).is_none();
-                ensure!(works != is_late, "lint finds it late: {is_late}, and the API server stores {stored}");
-                Ok(())
-            })?;
+    let mut all = Vec::new();
+    for group in file["kinds"].as_array().context("no kinds")? {
+        for case in group["cases"].as_array().context("no cases")? {
+            let (object, name) = (&group["object"], format!("c{}", all.len()));
+            let entry = fixtures::merged(case["entry"].clone(), json!({"name": "late"}));
+            let spec = json!({
+                "targets": [{"apiVersion": object["apiVersion"], "kind": object["kind"]}],
+                "objectSelector": {"matchLabels": {"case": name}},
+                "fields": [entry],
+            });
+            all.push((fixtures::contract(&name, "", spec), name, object, entry, case));
         }
+    }
+    let contracts: Vec<_> = all.iter().map(|(contract, ..)| contract).collect();
+    kubectl.create(json!({"apiVersion": "v1", "kind": "List", "items": contracts})).ok()?;
+
+    for (_, name, object, entry, case) in &all {
+        kubectl.wait_ready(name)?;
+        let is_late = advice(object, entry, &[])?.iter().any(|finding| finding.check == Check::LateDefault);
+        let sent = fixtures::merged((*object).clone(), json!({"metadata": {"name": name, "labels": {"case": name}}}));
+        // The plugins learn of classes from a watch.
+        eventually(&format!("{case} to hold"), || {
+            let answer = kubectl.run_with_input("create --dry-run=server -o json -f -", &sent);
+            if let Some(reason) = case["refused"].as_str() {
+                ensure!(is_late, "lint is silent");
+                return answer.refused(&[reason]).map(drop);
+            }
+            let stored = answer.json()?;
+            let at = |path: &Value| stored.pointer(&format!("/{}", path.as_str()?.replace('.', "/")));
+            let works = at(&entry["path"]) == Some(&entry["value"]) && at(&case["butHas"]).is_none();
+            ensure!(works != is_late, "lint finds it late: {is_late}, and the API server stores {stored}");
+            Ok(())
+        })?;
     }
     Ok(())
 }

@@ -35,9 +35,9 @@ fn lint_knows_of_every_kind_whether_it_scales_and_which_metadata_its_status_can_
         let Some(schema) = Schema::built_in(api_version, kind) else { continue };
         let mut object = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": format!("a{index}")}});
         let known = (schema.has_status(), is_told(&object, "spec.replicas", Check::Scalable, &[])?);
-        let served = ["status", "scale"].map(|subresource| serves(server, api_version, kind, subresource));
-        wrong.extend((known != served.into()).then(|| format!("{name} has /status and /scale: {served:?}")));
-        if served[0] {
+        let actual = ["status", "scale"].map(|subresource| serves(server, api_version, kind, subresource));
+        wrong.extend((known != actual.into()).then(|| format!("{name} has /status and /scale: {actual:?}")));
+        if actual[0] {
             object["spec"] = valid.get(kind).with_context(|| format!("side_writes.yaml has no {kind}"))?.clone();
             objects.push(object);
         }

@@ -55,7 +55,7 @@ fn a_custom_resource_is_scaled_where_its_crd_says_and_rules_see_the_rest_of_it()
     kubectl.create(fixtures::object("Pool", "p", json!({"spec": {"nodes": {"most": 5}}}))).ok()?;
 
     // A Scale shows no difference between absence and zero.
-    kubectl.patch("pool/p --subresource=scale", json!({"spec": {"replicas": 0}})).refused(&["out of range"])?;
+    kubectl.run("scale pool p --replicas=0").refused(&["out of range"])?;
     kubectl.run("scale pool p --replicas=6").refused(&["spec.nodes.count", "out of range"])?;
     kubectl.run("scale pool p --replicas=5").ok()?;
     assert_eq!(kubectl.get("pool/p")?["spec"]["nodes"]["count"], 5);

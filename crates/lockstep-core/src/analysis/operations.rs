@@ -15,6 +15,11 @@ fn judges(rules: &Rules, operation: Operation, with_warnings: bool) -> bool {
     rules.entries.iter().any(|entry| !entry.is_in_status() && !reasons(entry, operation, with_warnings).is_empty())
 }
 
+/// Whether the validator is called for a CREATE.
+pub(crate) fn judges_creates(rules: &Rules) -> bool {
+    judges(rules, Operation::Create, true)
+}
+
 pub(crate) fn mutated(rules: &Rules, spec: &ContractSpec) -> Vec<Operation> {
     let meets_round_trips = spec.targets.iter().any(|target| !kinds::is_built_in(target.group()))
         && judges(rules, Operation::Update, false);
@@ -28,11 +33,12 @@ pub(crate) fn mutated(rules: &Rules, spec: &ContractSpec) -> Vec<Operation> {
 }
 
 pub(crate) fn validated(rules: &Rules, spec: &ContractSpec) -> Vec<Operation> {
+    let judges_status = rules.entries.iter().any(Entry::is_in_status);
     unless_audit(
         spec,
         [
-            (Operation::Create, judges(rules, Operation::Create, true)),
-            (Operation::Update, judges(rules, Operation::Update, true)),
+            (Operation::Create, judges_creates(rules)),
+            (Operation::Update, judges_status || judges(rules, Operation::Update, true)),
             (Operation::Delete, !rules.deletion.is_empty()),
         ],
     )

@@ -12,6 +12,7 @@ use super::restore::restore;
 use super::round_trip::RoundTrip;
 use super::update::Stored;
 use super::verdict::reason_to_skip;
+use crate::analysis::operations::judges_creates;
 use crate::base::answers::Mutation;
 use crate::base::repeats::MAX_LINES_PER_RULE;
 use crate::base::request::{self, Request};
@@ -55,7 +56,10 @@ fn on_create(
         let is_replayable = rules.entries[write.entry].defaults_on_update;
         Some(if is_replayable { change } else { format!("{change}, so the same manifest will be refused next time") })
     };
-    let warnings = warnings(rules, &defaults.writes, overwritten);
+    let mut warnings = warnings(rules, &defaults.writes, overwritten);
+    if !defaults.failures.is_empty() && !judges_creates(rules) {
+        warnings.extend(unwritten(&defaults));
+    }
     Mutation { patch: patch::between(sent, &defaults.object, &defaults.writes), warnings }
 }
 
@@ -75,8 +79,7 @@ fn on_update(stored: &Stored<'_>, sent: &Value, reads: &Projection, off_limits: 
         let occasion = Occasion { stored: Some(&stored.view), off_limits };
         let defaults = Defaults::settle(stored.evaluation, &restored.object, &occasion);
         warned.extend(warnings(rules, &defaults.writes, |write| overwrite(rules, sent, &defaults.object, write)));
-        let failures = defaults.failures.iter().take(MAX_LINES_PER_RULE);
-        warned.extend(failures.map(|failure| format!("no default was written: {}", failure.violation)));
+        warned.extend(unwritten(&defaults));
         writes.extend(defaults.writes);
         object = defaults.object;
     }
@@ -92,6 +95,11 @@ fn on_update(stored: &Stored<'_>, sent: &Value, reads: &Projection, off_limits: 
         object = Cow::Owned(undone);
     }
     Mutation { patch: patch::between(sent, &object, &writes), warnings: warned }
+}
+
+fn unwritten(defaults: &Defaults<'_>) -> impl Iterator<Item = String> {
+    let failures = defaults.failures.iter().take(MAX_LINES_PER_RULE);
+    failures.map(|failure| format!("no default was written: {}", failure.violation))
 }
 
 fn overwrite(rules: &Rules, sent: &Value, object: &Value, write: &Write) -> Option<String> {

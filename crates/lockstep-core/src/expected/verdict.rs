@@ -13,6 +13,7 @@ use super::state::{self, Scope};
 use super::update::Stored;
 use super::view::View;
 use super::{deletion, round_trip};
+use crate::analysis::operations::judges_creates;
 use crate::base::answers::{Audit, Reason, Verdict};
 use crate::base::repeats::group_repeats;
 use crate::base::request::{Request, Write};
@@ -109,7 +110,10 @@ fn judge_new(evaluation: &Evaluation<'_>, request: &Request<'_>, new: &Value) ->
     if is_copy && judgements.iter().any(Judgement::refuses) {
         warn_of_withheld_defaults(&mut judgements, &of_created(evaluation, &defaults.object, in_words));
     }
-    judgements.splice(..0, defaults.failures);
+    // Where no validator is called, the defaulter tells of these.
+    if !defaults.failures.is_empty() && judges_creates(evaluation.rules) {
+        judgements.splice(..0, defaults.failures);
+    }
     judgements
 }
 
@@ -130,7 +134,7 @@ fn warn_of_withheld_defaults(judgements: &mut [Judgement], if_defaulted: &[Judge
 fn is_creatable(evaluation: &Evaluation<'_>, object: &Value) -> bool {
     evaluation.affords(object) && {
         let defaults = Defaults::settle(evaluation, object, &Occasion::default());
-        defaults.failures.is_empty()
+        (defaults.failures.is_empty() || !judges_creates(evaluation.rules))
             && of_created(evaluation, &defaults.object, |flaws, _| !flaws.kept.iter().any(Flaw::refuses))
     }
 }

@@ -131,7 +131,7 @@ fn hash_essence(value: &Value, reads: &Projection, hasher: &mut DefaultHasher) {
                 .for_each(|reads| items.iter().for_each(|item| hash_essence(item, reads, hasher)));
         }
         Value::String(text) if text.starts_with(|c: char| !c.is_ascii_digit() && !"+-.".contains(c)) => {
-            text.hash(hasher)
+            text.hash(hasher);
         }
         Value::Bool(true) => true.hash(hasher),
         _ => {}

@@ -103,7 +103,7 @@ fn create_only_default(subject: Subject<'_>) -> Option<Finding> {
         "adds an item"
     } else if has_moving_input && (entry.is_derived() || entry.when.is_some()) {
         "changes what the value depends on"
-    } else if !entry.is_derived() && entry.restoring == Restoring::Never {
+    } else if !entry.is_derived() && entry.restoring != Restoring::Always && !entry.path.has_wildcard() {
         "stops setting the field"
     } else {
         return None;

@@ -76,7 +76,7 @@ impl ParentKinds {
                 match ask(client, served).await {
                     // While it starts, the API server says no in error.
                     Ok(kind) if kind.may_get || server_is_ready(client).await => {
-                        drop(known.insert(served.clone(), kind))
+                        known.insert(served.clone(), kind);
                     }
                     Ok(_) => {}
                     Err(error) => tracing::warn!("cannot ask how to read {} objects: {error}", served.resource.kind),

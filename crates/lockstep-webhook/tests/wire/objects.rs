@@ -17,8 +17,11 @@ async fn server(rest: Value) -> Server {
 }
 
 /// Sends a review with `"OLD"` and `"NEW"` replaced by text that a `Value` should not hold.
-async fn ask(server: &Server, path: &str, review: Value, old: &str, new: &str) -> Value {
-    server.post(path, review.to_string().replace("\"OLD\"", old).replace("\"NEW\"", new)).await.answer()
+async fn ask(server: &Server, path: &str, mut review: Value, old: &str, new: &str) -> Value {
+    // As from an API server, the operation comes before the objects.
+    let operation = review["request"].as_object_mut().unwrap().remove("operation").unwrap();
+    let text = review.to_string().replacen(r#""request":{"#, &format!(r#""request":{{"operation":{operation},"#), 1);
+    server.post(path, text.replace("\"OLD\"", old).replace("\"NEW\"", new)).await.answer()
 }
 
 fn nested(depth: usize, leaf: u8) -> String {

@@ -150,7 +150,7 @@ impl Writer<'_> {
         let outer = self.variables.len();
         let mut text = String::new();
         for (at, part) in pick(forms, self.rng).split(['<', '>']).enumerate() {
-            text += &match part {
+            let piece = match part {
                 _ if at % 2 == 0 => part.to_owned(),
                 "x" => {
                     self.variables.push(format!("x{outer}"));
@@ -162,6 +162,7 @@ impl Writer<'_> {
                     self.term(tag, depth, "")
                 }
             };
+            text += &piece;
         }
         self.variables.truncate(outer);
         text

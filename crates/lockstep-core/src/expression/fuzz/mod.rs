@@ -27,13 +27,13 @@ fn compile(source: &str) -> Result<Expression, String> {
 }
 
 /// The answer, which the indexes and patterns that a first run leaves behind must not change.
-fn run(expression: &Expression, values: &[Value]) -> Option<Option<Value>> {
+fn run(expression: &Expression, values: &[Value]) -> Result<Option<Value>, ()> {
     let object = Value::Object(values.iter().enumerate().map(|(n, value)| (format!("v{n}"), value.clone())).collect());
     let evaluator = expression.on(&object);
     let [first, second] = [(); 2].map(|()| evaluator.compute(Locals::default(), &Budget::default()));
     assert_eq!(first, second, "a second run differs on {object}");
     assert_ne!(first, Err(String::new()), "an error says nothing on {object}");
-    first.ok()
+    first.map_err(drop)
 }
 
 /// Says whether the expression had a value.
@@ -50,12 +50,12 @@ fn check(sentence: &Sentence, rng: &mut Rng) -> bool {
         Err(fault) => assert!(fault.contains("invalid pattern") || fault.contains("bytes long"), "{spelled}: {fault}"),
     }
     for _ in 0..OBJECTS {
-        run(&expression, &sentence.holes.iter().map(|hole| samples::json(hole, rng)).collect::<Vec<_>>());
+        let _ = run(&expression, &sentence.holes.iter().map(|hole| samples::json(hole, rng)).collect::<Vec<_>>());
     }
     if let Ok(mangled) = compile(&samples::mangle(&source, rng)) {
-        run(&mangled, &values);
+        let _ = run(&mangled, &values);
     }
-    answer.is_some()
+    answer.is_ok()
 }
 
 #[test]
