@@ -128,3 +128,22 @@ fn a_refusal_names_what_changed_and_the_way_out() -> Result<()> {
     assert!(!refusal.trim_end().contains(char::is_control) && !refusal.contains("^["), "{refusal:?}");
     Ok(())
 }
+
+#[test]
+fn a_default_in_an_atomic_map_outlives_a_second_apply() -> Result<()> {
+    let tenant = Tenant::new("atomic")?;
+    let team = json!({"name": "team", "path": "spec.selector.matchLabels.team", "value": "a", "required": true});
+    tenant.guard(("policy/v1", "PodDisruptionBudget"), json!({"fields": [team]}))?;
+    for (side, kubectl) in tenant.appliers() {
+        let spec = json!({"minAvailable": 1, "selector": {"matchLabels": {"app": "shop"}}});
+        for _ in 0..2 {
+            let metadata = json!({"name": side});
+            kubectl
+                .apply(json!({"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": metadata, "spec": spec}))
+                .ok_without_warning()?;
+        }
+        assert_eq!(tenant.stored(&format!("pdb/{side}"), "/spec/selector/matchLabels/team")?, "a");
+        assert_eq!(tenant.stored(&format!("pdb/{side}"), "/metadata/generation")?, 1);
+    }
+    Ok(())
+}

@@ -13,12 +13,13 @@ pub fn an_expression_cannot_take_all_memory(stage: &Stage) -> Result<()> {
     stage.laws_hold("stored")
 }
 
-pub fn patterns_that_take_too_much_memory_are_refused(stage: &Stage) -> Result<()> {
+pub fn a_thousand_patterns_work(stage: &Stage) -> Result<()> {
     let validation = |n: usize| json!({"rule": format!(r"!self.matches('^\\pL{{12}}-{n}$')")});
     let field = |n: usize| {
         let validations: Value = (32 * n..32 * (n + 1)).map(validation).collect();
         json!({"name": format!("f{n}"), "path": format!("spec.f{n}"), "validations": validations})
     };
-    let applied = stage.kubectl.create(Stage::contract("patterns", (0..32).map(field).collect::<Value>()));
-    applied.refused(&["pattern", "limit"]).map(drop)
+    stage.guard("patterns", (0..32).map(field).collect::<Value>())?;
+    stage.create("short", r#"{"f31":"abcdefghijk-1023"}"#).ok()?;
+    stage.create("matching", r#"{"f31":"abcdefghijkl-1023"}"#).refused(&["spec.f31"]).map(drop)
 }

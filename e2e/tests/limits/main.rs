@@ -25,7 +25,7 @@ fn every_storable_object_gets_an_answer_in_bounded_memory() -> Result<()> {
     stage.step("Go's escapes", objects::a_review_twelve_times_its_object_is_judged)?;
     stage.step("slow bodies", bodies::a_large_review_is_served_beside_slow_ones)?;
     stage.step("a nested range", contracts::an_expression_cannot_take_all_memory)?;
-    stage.step("many patterns", contracts::patterns_that_take_too_much_memory_are_refused)?;
+    stage.step("many patterns", contracts::a_thousand_patterns_work)?;
     stage.step("two freezes", objects::two_freezes_of_a_dense_list_hold_under_many_updates)?;
     stage.step("64,000 items", objects::what_can_be_created_can_be_updated)?;
     stage.step("past the limit", objects::past_the_limit_the_laws_hold_and_a_refusal_names_it)

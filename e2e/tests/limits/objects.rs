@@ -90,9 +90,9 @@ pub fn a_review_twelve_times_its_object_is_judged(stage: &Stage) -> Result<()> {
 pub fn guard_a_page(stage: &Stage) -> Result<()> {
     let kubectl = &stage.kubectl;
     let data = json!({"page": "<>".repeat(500_000), "mode": "a"});
-    kubectl
-        .create(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "page"}, "data": data}))
-        .ok()?;
+    let page = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "page"}, "data": data});
+    // kubectl would escape it too, past the API server's limit for a request.
+    kubectl.run_with_input("create --raw /api/v1/namespaces/limits/configmaps -f -", page).ok()?;
     let targets = json!({"spec": {"targets": [{"apiVersion": "v1", "kind": "ConfigMap"}]}});
     kubectl.apply_contract(&fixtures::merged(Stage::contract("mode", [rule("data.mode", "self != 'bad'")]), targets))
 }

@@ -16,8 +16,10 @@ use crate::base::limits::MAX_ENTRIES;
 use crate::expression::{Constants, Names};
 use crate::json::metadata::STRIPPED_METADATA;
 use crate::json::path::Path;
+use crate::kinds;
 use crate::rules::forms::Forms;
-use crate::rules::{Entry, Protection, Rules};
+use crate::rules::{Entry, Protection, Restoring, Rules};
+use crate::schema::Schema;
 use crate::spec::{ContractSpec, DeletionRule, Severity, Subresource};
 
 pub(crate) fn compile(name: &str, spec: &ContractSpec) -> Result<Rules, Faults> {
@@ -44,6 +46,7 @@ pub(crate) fn compile(name: &str, spec: &ContractSpec) -> Result<Rules, Faults> 
         declared.extend(compiled);
     }
     conflicts::check(&declared, &mut faults);
+    restore_in_atomic_maps(&mut declared, spec);
 
     let deletion = faults.limited("spec.deletion", &spec.deletion, MAX_ENTRIES);
     let deletion = (0..deletion.len()).map(|index| protection(deletion, index, &names, &mut faults)).collect();
@@ -61,6 +64,18 @@ pub(crate) fn compile(name: &str, spec: &ContractSpec) -> Result<Rules, Faults> 
     let stripped = STRIPPED_METADATA.map(|key| Path::of_keys(["metadata", key]));
     let reaches_stripped_metadata = rules.readings().any(|reading| stripped.iter().any(|path| reading.sees(path)));
     Ok(Rules { reaches_stripped_metadata, ..rules })
+}
+
+/// An apply replaces an atomic map whole, as it does a list, and so drops the defaults in it.
+fn restore_in_atomic_maps(declared: &mut [Declared], spec: &ContractSpec) {
+    let built_in = spec.targets.iter().filter(|target| kinds::is_built_in(target.group()));
+    let schemas = || built_in.clone().filter_map(|target| Schema::built_in(&target.api_version, &target.kind));
+    for Declared { entry, .. } in declared {
+        let is_open = spec.fields.iter().any(|field| field.name == entry.name && field.written_on_removal().is_none());
+        if entry.source.is_some() && is_open && schemas().any(|schema| schema.has_atomic_holder(&entry.path)) {
+            entry.restoring = Restoring::InAtomicMap;
+        }
+    }
 }
 
 fn protection(rules: &[DeletionRule], index: usize, names: &Names<'_>, faults: &mut FaultList) -> Protection {

@@ -30,12 +30,13 @@ pub(crate) fn mutate(spec: &ContractSpec, rules: &Rules, reads: &Projection, req
         return Mutation::default();
     }
     let evaluation = Evaluation::new(rules);
-    let copied = kinds::copied_part(request.object(), request.user);
-    let off_limits = copied.map(|keys| Path::of_keys(keys.iter().copied()).location());
+    let copied = kinds::copied_parts(request.object(), request.user);
+    let location = |keys: &&[&str]| Path::of_keys(keys.iter().copied()).location();
+    let off_limits: Option<Vec<_>> = copied.map(|parts| parts.iter().map(location).collect());
     match request.write {
-        request::Write::Create { new } => on_create(&evaluation, new, request.as_first_sent, off_limits.as_ref()),
+        request::Write::Create { new } => on_create(&evaluation, new, request.as_first_sent, off_limits.as_deref()),
         request::Write::Update { old, new } => {
-            on_update(&Stored::new(&evaluation, old), new, reads, off_limits.as_ref())
+            on_update(&Stored::new(&evaluation, old), new, reads, off_limits.as_deref())
         }
         request::Write::Delete { .. } => Mutation::default(),
     }
@@ -45,7 +46,7 @@ fn on_create(
     evaluation: &Evaluation<'_>,
     sent: &Value,
     first: Option<&Value>,
-    off_limits: Option<&Location>,
+    off_limits: Option<&[Location]>,
 ) -> Mutation {
     let rules = evaluation.rules;
     let defaults = Defaults::settle(evaluation, sent, &Occasion { stored: None, off_limits });
@@ -65,7 +66,7 @@ fn on_create(
 
 /// It only responds to what the request changed: it puts back what was dropped, gives what is new its default, and
 /// undoes a Go client's round trip.
-fn on_update(stored: &Stored<'_>, sent: &Value, reads: &Projection, off_limits: Option<&Location>) -> Mutation {
+fn on_update(stored: &Stored<'_>, sent: &Value, reads: &Projection, off_limits: Option<&[Location]>) -> Mutation {
     let rules = stored.view.rules;
     let restored = restore(stored, sent, off_limits);
     let mut warned = warnings(rules, &restored.unusual, |write| {

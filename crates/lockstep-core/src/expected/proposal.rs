@@ -21,8 +21,8 @@ use crate::schema::undecodable;
 pub(super) struct Occasion<'a> {
     /// On UPDATE, only the entries with `defaultOnUpdate` write, and only where it changes something.
     pub stored: Option<&'a View<'a>>,
-    /// A part in which nothing is written.
-    pub off_limits: Option<&'a Location>,
+    /// The parts in which nothing is written.
+    pub off_limits: Option<&'a [Location]>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -64,7 +64,7 @@ pub(super) fn propose(draft: &View<'_>, index: usize, occasion: &Occasion<'_>, b
             });
         }
     }
-    proposal.writes.retain(|write| occasion.off_limits.is_none_or(|part| !write.touches(part)));
+    proposal.writes.retain(|write| occasion.off_limits.is_none_or(|parts| !write.touches(parts)));
     proposal
 }
 

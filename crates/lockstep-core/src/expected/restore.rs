@@ -1,5 +1,5 @@
 //! Puts back the stored values that an update drops: where `onRemoval: Restore` asks for it, and the defaults in a
-//! list, which an apply replaces whole, or in place of an empty value, which it sends again.
+//! list or an atomic map, which an apply replaces whole, or in place of an empty value, which it sends again.
 
 use std::borrow::Cow;
 use std::cell::{LazyCell, RefCell};
@@ -18,6 +18,7 @@ use crate::base::answers::Reason;
 use crate::base::limits::MAX_DEFAULTS;
 use crate::json::patch::{self, Write};
 use crate::json::path::Step;
+use crate::kinds;
 use crate::rules::{Entry, Restoring};
 
 /// How many values are tried singly, when they cannot all be restored together. Each try judges the whole update.
@@ -32,7 +33,7 @@ pub(super) struct Restored<'a> {
     pub unusual: Vec<Write>,
 }
 
-pub(super) fn restore<'a>(stored: &Stored<'_>, sent: &'a Value, off_limits: Option<&Location>) -> Restored<'a> {
+pub(super) fn restore<'a>(stored: &Stored<'_>, sent: &'a Value, off_limits: Option<&[Location]>) -> Restored<'a> {
     let rules = stored.view.rules;
     let mut restored = Restored { object: Cow::Borrowed(sent), writes: Vec::new(), unusual: Vec::new() };
     if rules.entries.iter().all(|entry| entry.restoring == Restoring::Never) {
@@ -47,9 +48,16 @@ pub(super) fn restore<'a>(stored: &Stored<'_>, sent: &'a Value, off_limits: Opti
     };
     for _ in 0..MAX_ROUNDS {
         let as_sent = LazyCell::new(|| stored.objections(&restored.object));
-        let refused = LazyCell::new(|| Grounds::of(rules, as_sent.iter().filter(|objection| !objection.tolerated)));
-        let mut dropped = dropped_values(stored, &restored.object, &is_default, &|at| refused.include(at));
-        dropped.retain(|write| off_limits.is_none_or(|part| !write.touches(part)));
+        let refused = LazyCell::new(|| {
+            let of = |all: &[Objection]| Grounds::of(rules, all.iter().filter(|objection| !objection.tolerated));
+            match with_update_defaults(stored, &restored.object, off_limits) {
+                Cow::Borrowed(_) => of(&as_sent),
+                Cow::Owned(defaulted) => of(&stored.objections(&defaulted)),
+            }
+        });
+        let is_missed = |at: &Location| kinds::is_frozen_by_the_server(sent, at) || refused.include(at);
+        let mut dropped = dropped_values(stored, &restored.object, &is_default, &is_missed);
+        dropped.retain(|write| off_limits.is_none_or(|parts| !write.touches(parts)));
         let writes = if dropped.is_empty() {
             dropped
         } else {
@@ -66,6 +74,14 @@ pub(super) fn restore<'a>(stored: &Stored<'_>, sent: &'a Value, off_limits: Opti
         restored.writes.extend(writes);
     }
     restored
+}
+
+/// The object as `defaultOnUpdate` would leave it.
+fn with_update_defaults<'a>(stored: &Stored<'_>, new: &'a Value, off_limits: Option<&[Location]>) -> Cow<'a, Value> {
+    if !stored.view.rules.entries.iter().any(|entry| entry.defaults_on_update) {
+        return Cow::Borrowed(new);
+    }
+    Defaults::settle(stored.evaluation, new, &Occasion { stored: Some(&stored.view), off_limits }).object
 }
 
 /// The stored values that an update drops and an entry wants back, as they were written.
@@ -105,7 +121,8 @@ fn dropped_values(
                         && items.are_the_same(entry, &pair)
                 }
             };
-            if ((is_in_a_list || is_sent_empty) && is_default(&write))
+            let is_replaced_whole = is_in_a_list || entry.restoring == Restoring::InAtomicMap;
+            if ((is_replaced_whole || is_sent_empty) && is_default(&write))
                 || (pair.old.value != pair.new.value && is.applies(&pair.new.location) == Ok(true) && is_asked_for())
             {
                 writes.push(write);
@@ -152,7 +169,7 @@ fn is_part_of(part: &Value, whole: &Value) -> bool {
 fn harmless(
     stored: &Stored<'_>,
     new: &Value,
-    off_limits: Option<&Location>,
+    off_limits: Option<&[Location]>,
     as_sent: &[Objection],
     mut dropped: Vec<Write>,
 ) -> Vec<Write> {
@@ -162,7 +179,6 @@ fn harmless(
     let is_harmless = |found: &Objection| {
         as_sent.contains(&(found.entry, found.clause, &found.location)) || (is_refused && found.tolerated)
     };
-    let has_update_defaults = stored.view.rules.entries.iter().any(|entry| entry.defaults_on_update);
     // Drops the values that would be bad, and says whether the others go in without a new violation.
     let try_out = |writes: &mut Vec<Write>| {
         if !stored.evaluation.affords(new) {
@@ -170,11 +186,7 @@ fn harmless(
         }
         // What `defaultOnUpdate` writes next may mend what a restored value breaks, or replace that value.
         let restored = patch::written(new, &*writes);
-        let object = if has_update_defaults {
-            Defaults::settle(stored.evaluation, &restored, &Occasion { stored: Some(&stored.view), off_limits }).object
-        } else {
-            Cow::Borrowed(&restored)
-        };
+        let object = with_update_defaults(stored, &restored, off_limits);
         let found = stored.objections(&object);
         let bad = found.iter().filter(|found| found.reason != Reason::EvaluationError);
         let bad: HashSet<_> = bad.map(|found| &found.location).collect();

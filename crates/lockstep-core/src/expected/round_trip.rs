@@ -13,10 +13,12 @@ use super::update::Stored;
 use crate::base::answers::Clause;
 use crate::base::limits::MAX_DEFAULTS;
 use crate::base::text::{escape_controls, show};
+use crate::json::matches::matches;
 use crate::json::metadata::{Holds, holds_between};
 use crate::json::patch::{self, Write};
 use crate::json::round_trip::{Artefact, Artefacts, Effect, artefacts};
 use crate::kinds;
+use crate::rules::Rules;
 
 /// What in an update may be the work of a round trip.
 pub(super) struct RoundTrip<'a> {
@@ -60,7 +62,12 @@ impl<'a> RoundTrip<'a> {
             let undone = (!chosen.is_empty() && stored.evaluation.affords(object)).then(|| undone(object, chosen))?;
             self.is_cured(stored, &refusals, chosen, &stored.objections(&undone.0)).then_some(undone)
         };
-        attempt(&needed).or_else(|| {
+        // What a policy leaves out is free to change, so somebody may have meant it.
+        let excepted = excepted_places(stored.view.rules, &refusals, object);
+        let is_excepted = |at: &Location| (0..=at.0.len()).any(|length| excepted.contains(&at.0[..length]));
+        let fewest: Vec<_> = needed.iter().copied().filter(|artefact| !is_excepted(&artefact.location)).collect();
+        let sparing = (fewest.len() < needed.len()).then(|| attempt(&fewest)).flatten();
+        sparing.or_else(|| attempt(&needed)).or_else(|| {
             // With all of an exit's round trip undone nothing has changed, which is always admitted.
             if self.is_only_an_exit() { Some(undone(object, &all)) } else { attempt(&all) }
         })
@@ -86,6 +93,14 @@ impl<'a> RoundTrip<'a> {
         left.iter().all(|objection| objection.tolerated)
             && (self.holds == Holds::Released || !undone.iter().any(hides_one))
     }
+}
+
+/// The places that the refusing entries' `except` paths lead to.
+fn excepted_places(rules: &Rules, refusals: &[Objection], object: &Value) -> HashSet<Vec<Segment>> {
+    let entries: BTreeSet<_> = refusals.iter().map(|refusal| refusal.entry).collect();
+    let entries = entries.into_iter().map(|index| &rules.entries[index]);
+    let paths = entries.flat_map(|entry| entry.except.iter().map(|path| entry.path.join(&path.0)));
+    paths.flat_map(|path| matches(&path, object)).map(|found| found.location.0).collect()
 }
 
 /// Whether two objects differ by nothing else, however many searches it takes to list the differences.

@@ -85,6 +85,7 @@ fn is_the_same([old_view, new_view]: [&View<'_>; 2], old: &Flaw<'_>, new: &Flaw<
         _ if before == new.at.value => true,
         // One bad value is never traded for another, even where the rule objects only to its being there.
         _ if is_single(before) || is_single(new.at.value) => false,
+        Clause::Check(check) if entry.checks[check].reads.is_empty() => false,
         Clause::Check(check) => entry.checks[check].reads.iter().all(is_read_alike),
         // The entry could not judge the value, so nothing that it would have looked at may change.
         Clause::When | Clause::Value => {

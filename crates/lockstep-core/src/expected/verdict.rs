@@ -101,7 +101,7 @@ fn of_created<T>(evaluation: &Evaluation<'_>, new: &Value, read: impl Fn(&Flaws<
 fn judge_new(evaluation: &Evaluation<'_>, request: &Request<'_>, new: &Value) -> Vec<Judgement> {
     let mut judgements = of_created(evaluation, new, in_words);
     let has_drifted = judgements.iter().any(|judgement| judgement.violation.reason == Reason::Drifted);
-    let is_copy = kinds::copied_part(new, request.user).is_some();
+    let is_copy = kinds::copied_parts(new, request.user).is_some();
     let has_plain_defaults = evaluation.rules.entries.iter().any(|entry| entry.source.is_some() && !entry.is_derived());
     if !(has_drifted || has_plain_defaults || is_copy) {
         return judgements;

@@ -13,7 +13,7 @@ pub(crate) fn is_zero(value: &Value) -> bool {
         Value::Null => true,
         Value::Bool(flag) => !flag,
         Value::Number(number) => number.as_f64() == Some(0.0),
-        Value::String(text) => matches!(text.as_str(), "" | "0" | "0s"),
+        Value::String(text) => matches!(text.as_str(), "" | "0" | "0s" | "0001-01-01T00:00:00Z"),
         Value::Array(items) => items.is_empty(),
         Value::Object(map) => map.iter().all(|(key, value)| is_zero_at(key, value)),
     }

@@ -16,9 +16,9 @@ pub(crate) struct Write {
 }
 
 impl Write {
-    /// Whether it is made in a part of the object, or above it.
-    pub fn touches(&self, part: &Location) -> bool {
-        self.location.is_within(part) || part.is_within(&self.location)
+    /// Whether it is made in one of these parts of the object, or above one.
+    pub fn touches(&self, parts: &[Location]) -> bool {
+        parts.iter().any(|part| self.location.is_within(part) || part.is_within(&self.location))
     }
 }
 

@@ -15,24 +15,24 @@ pub fn is_garbage_collector(user: &str) -> bool {
     ["system:serviceaccount:kube-system:generic-garbage-collector", CONTROLLER_MANAGER].contains(&user)
 }
 
-/// A part of an object that a controller copies from its owner, and by which it later finds the object again.
-struct CopiedPart {
+/// The parts of an object that a controller copies from its owner, and by which it later finds the object again.
+struct CopiedParts {
     group: &'static str,
     kind: &'static str,
-    keys: &'static [&'static str],
+    keys: &'static [&'static [&'static str]],
     /// The controller's identities. Unlike `ownerReferences`, they cannot be forged.
     users: &'static [&'static str],
 }
 
-const COPIED_PARTS: [CopiedPart; 1] = [CopiedPart {
+const COPIED_PARTS: [CopiedParts; 1] = [CopiedParts {
     group: "apps",
     kind: "ReplicaSet",
-    keys: &["spec", "template"],
+    keys: &[&["spec", "template"], &["spec", "selector"]],
     users: &["system:serviceaccount:kube-system:deployment-controller", CONTROLLER_MANAGER],
 }];
 
-/// The keys to the part that must stay as this user wrote it, or the user would create the object again without end.
-pub(crate) fn copied_part(object: &Value, user: Option<&str>) -> Option<&'static [&'static str]> {
+/// The keys to each part that must stay as this user wrote it, or the user would create the object again without end.
+pub(crate) fn copied_parts(object: &Value, user: Option<&str>) -> Option<&'static [&'static [&'static str]]> {
     let (group, kind, user) = (group_of(object["apiVersion"].as_str()?), object["kind"].as_str()?, user?);
     let part = COPIED_PARTS.iter().find(|part| (part.group, part.kind) == (group, kind) && part.users.contains(&user));
     part.map(|part| part.keys)

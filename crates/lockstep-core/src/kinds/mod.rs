@@ -1,6 +1,7 @@
 //! Facts about Kubernetes' own kinds, as data. The rest of the engine knows no particular kind.
 
 mod controllers;
+mod frozen;
 pub(crate) mod go_types;
 mod groups;
 pub(crate) mod plugins;
@@ -8,6 +9,7 @@ pub(crate) mod side_writes;
 pub mod subresources;
 
 pub use controllers::is_garbage_collector;
-pub(crate) use controllers::{STRING_MAPS, copied_part};
+pub(crate) use controllers::{STRING_MAPS, copied_parts};
+pub(crate) use frozen::is_frozen_by_the_server;
 pub(crate) use groups::is_built_in_object;
 pub use groups::{is_built_in, is_forbidden, is_namespace};

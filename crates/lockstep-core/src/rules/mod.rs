@@ -55,6 +55,8 @@ pub(crate) enum Restoring {
     Never,
     /// `onRemoval` is not written, and the entry has a default that may lie in a list.
     InLists,
+    /// The same, where the default lies in a built-in kind's atomic map, such as `nodeSelector`.
+    InAtomicMap,
     /// `onRemoval: Restore`
     Always,
 }

@@ -13,6 +13,12 @@ pub(crate) struct Missing<'a> {
 }
 
 impl<'a> Schema<'a> {
+    /// Whether the path leads into a map that an apply replaces whole.
+    pub(crate) fn has_atomic_holder(self, path: &Path) -> bool {
+        let mut holders = (1..path.0.len()).filter_map(|length| self.follow(&Path(path.0[..length].to_vec())).ok());
+        holders.any(|holder| holder.keyword("x-kubernetes-map-type") == "atomic")
+    }
+
     pub(crate) fn follow(self, path: &Path) -> Result<Self, Missing<'a>> {
         path.0.iter().enumerate().try_fold(self, |holder, (index, step)| {
             let key_of = |holder: Self, key: &str| {

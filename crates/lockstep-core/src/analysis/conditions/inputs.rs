@@ -41,6 +41,10 @@ fn own_value(rules: &Rules, entry: &Entry) -> Compared {
     if entry.checks.iter().any(|check| check.timing == Timing::Change) {
         return Compared::Whole;
     }
+    // A rule that reads nothing forbids the field, and no forbidden value is traded for another.
+    if entry.checks.iter().any(|check| check.timing == Timing::Always && check.reads.is_empty()) {
+        return Compared::Whole;
+    }
     // One bad scalar is never traded for another, whatever the rule reads of it.
     if entry.policy == UpdatePolicy::Mutable {
         return Compared::Scalar;

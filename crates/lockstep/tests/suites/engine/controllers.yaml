@@ -61,3 +61,14 @@ cases:
   - {create: {status: {queue: 9}}, expect: {allowed: true, violations: []}}
   - {stored: {status: {queue: 9}}, expect: {violations: [{path: status.queue, reason: Invalid}]}}
   - {update: {spec: {door: south}}, expect: {allowed: true, warnings: []}}
+
+- name: nothing is written in the selector of the Deployment controller's copy, which must match its template
+  contract:
+    spec:
+      targets: [{apiVersion: apps/v1, kind: ReplicaSet}]
+      fields:
+      - {name: selected, path: spec.selector.matchLabels.site, value: mall}
+      - {name: labelled, path: spec.template.metadata.labels.site, value: mall}
+  request: *deployer
+  create: *set
+  expect: {allowed: true, patch: {}}

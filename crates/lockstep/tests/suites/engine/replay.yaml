@@ -135,3 +135,31 @@ cases:
   steps:
   - {create: {spec: {layout: ""}}, expect: *grid}
   - {update: {spec: {layout: ""}}, expect: *grid}
+
+- name: a default comes back in a built-in kind's atomic map, and no other value does
+  contract:
+    spec:
+      targets: [{apiVersion: v1, kind: Service}]
+      fields: [{name: track, path: spec.selector.track, value: stable}, {name: site, path: metadata.labels.site, value: mall}]
+  steps:
+  - stored: {apiVersion: v1, kind: Service, metadata: {labels: {site: mall}}, spec: {selector: {app: till, track: stable}}}
+    update: {metadata: {labels: null}, spec: {selector: {track: null}}}
+    expect: {allowed: true, warnings: [], patch: {spec: {selector: {track: stable}}}}
+  - stored: {apiVersion: v1, kind: Service, spec: {selector: {app: till, track: canary}}}
+    update: {spec: {selector: {track: null}}}
+    expect: {allowed: true, patch: {}}
+
+- name: yesterday's default comes back where the API server would refuse its removal
+  contract:
+    spec:
+      targets: [{apiVersion: apps/v1, kind: StatefulSet}]
+      fields: [{name: class, path: "spec.volumeClaimTemplates[*].spec.storageClassName", value: fast}]
+  stored: {apiVersion: apps/v1, kind: StatefulSet, spec: &claims {volumeClaimTemplates: [{spec: {volumeMode: Block, storageClassName: slow}}]}}
+  update: {spec: {volumeClaimTemplates: [{spec: {volumeMode: Block}}]}}
+  expect: {allowed: true, patch: {spec: *claims}, warnings: [was put back]}
+
+- name: a removal that defaultOnUpdate answers is not undone
+  contract: {spec: {fields: [{name: role, path: "spec.staff[id=*].role", value: clerk, required: true, defaultOnUpdate: true}]}}
+  stored: {spec: {staff: [{id: day, role: manager}]}}
+  update: {spec: {staff: [{id: day}]}}
+  expect: {allowed: true, patch: {spec: {staff: [{id: day, role: clerk}]}}}

@@ -124,3 +124,19 @@ cases:
   - {create: {spec: {stock: []}}, expect: {allowed: false, reason: Required}}
   - {create: {spec: {stock: {}}}, expect: {allowed: false, reason: Required}}
   - {create: {spec: {stock: false}}, expect: {allowed: true}}
+
+- name: an edit under except outlives the undoing of the round trip around it
+  contract: {spec: {fields: [{name: frozen, path: spec, updatePolicy: Immutable, except: [tills, network]}]}}
+  steps:
+  - stored: {spec: {cpu: 1}}
+    update: {metadata: {finalizers: [shop.example/drain]}, spec: {cpu: "1", tills: 0}}
+    expect: {allowed: true, patch: {spec: {cpu: 1}}}
+  - stored: {spec: {cpu: 1, network: {open: false, port: 1}}}
+    update: {spec: {cpu: "1", network: {open: null, selector: {}}}}
+    expect: {allowed: true, patch: {spec: {cpu: 1}}}
+
+- name: Go's zero time is a zero
+  contract: *frozen
+  stored: {metadata: {finalizers: [shop.example/drain]}, spec: {door: north}}
+  update: {metadata: {finalizers: null}, spec: {since: "0001-01-01T00:00:00Z"}}
+  expect: {allowed: true, patch: {spec: {since: null}}}

@@ -377,3 +377,12 @@ cases:
     expect: {allowed: true, violations: [{field: hours, tolerated: true}]}
   - update: {spec: {closes: 9}}
     expect: {allowed: false, reason: Invalid}
+
+- name: a forbidden map is tolerated only as it is
+  contract: {spec: {fields: [{name: cellar, path: spec.cellar, validations: [{rule: "false"}]}]}}
+  steps:
+  - stored: {spec: {cellar: {depth: 1}}}
+    update: {spec: {door: south}}
+    expect: {allowed: true, violations: [{tolerated: true}]}
+  - {update: {spec: {cellar: {depth: 9}}}, expect: {allowed: false, reason: Invalid}}
+  - {update: {spec: {cellar: null}}, expect: {allowed: true, violations: []}}
