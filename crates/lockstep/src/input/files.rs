@@ -47,7 +47,7 @@ fn read_found(file: &Path) -> Result<Vec<Document>> {
     let (name, text) = (name_of(file), text_of(file)?);
     if !templates::is_in_a_chart(file, &text) {
         match parse(&name, &*text) {
-            Err(error) if templates::is_to_blame(&text, error.position.line) => {}
+            Err(error) if templates::is_to_blame(&text, error.position) => {}
             parsed => return Ok(parsed?),
         }
     }

@@ -9,6 +9,10 @@ pub(super) const MAX_DEPTH: usize = 128;
 /// What the aliases may stand for, roughly in bytes of memory.
 pub(super) const MAX_ALIAS_WEIGHT: usize = 32 << 20;
 
+pub(super) fn too_deep() -> String {
+    format!("nested more than {MAX_DEPTH} levels deep")
+}
+
 /// How much of a file has been read.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Census {

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::diagnostic::Diagnostic;
 use super::document::Document;
-use super::limits::Census;
+use super::limits::{self, Census};
 use super::source::Source;
 use super::{advice, tree};
 
@@ -69,5 +69,9 @@ fn json_error(source: &Source, error: &serde_json::Error) -> Diagnostic {
     };
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
-    Diagnostic::new(source, at..at, format!("this is not valid JSON: {cause}"))
+    let message = match cause {
+        "recursion limit exceeded" => limits::too_deep(),
+        _ => format!("this is not valid JSON: {cause}"),
+    };
+    Diagnostic::new(source, at..at, message)
 }

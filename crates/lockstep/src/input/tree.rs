@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::advice::{NO_BREAK_SPACE, QUOTE_IT, RETYPE_SPACES};
 use super::diagnostic::Diagnostic;
 use super::events::{Event, Events, with_events};
-use super::limits::{Census, MAX_ALIAS_WEIGHT, MAX_DEPTH};
+use super::limits::{self, Census, MAX_ALIAS_WEIGHT, MAX_DEPTH};
 use super::node::{Content, Entries, Entry, Node};
 use super::scalar;
 use super::source::Source;
@@ -206,7 +206,7 @@ impl Builder<'_, '_> {
     }
 
     fn too_deep(&self, bytes: Range<usize>) -> Diagnostic {
-        self.error(bytes, format!("nested more than {MAX_DEPTH} levels deep"))
+        self.error(bytes, limits::too_deep())
     }
 
     fn error(&self, bytes: Range<usize>, message: impl Into<String>) -> Diagnostic {

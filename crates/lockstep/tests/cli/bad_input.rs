@@ -46,6 +46,8 @@ fn broken_json_is_placed() {
     manifest("{\n  // why\n  \"kind\": \"Widget\"\n}").fails_with(&["m.yaml:", "JSON has no comments"]);
     manifest("{\n  \"kind\": \"Widget\"\n  \"spec\": {}\n}").fails_with(&["m.yaml:3:", "not valid JSON"]);
     manifest("{\n  \"kind\": \"Wid").fails_with(&["m.yaml:2:", "not valid JSON"]);
+    let deep = format!("{}1{}", r#"{"x": "#.repeat(130), "}".repeat(130));
+    manifest(deep).fails_with(&["m.yaml:1:", "nested more than 128 levels"]);
 }
 
 #[test]

@@ -72,13 +72,14 @@ fn a_template_in_a_folder_is_named_and_the_rest_is_judged() {
     let sandbox = Sandbox::new()
         .with("app/a.yaml", "{{- if .Values.enabled }}\nkind: Widget\n{{- end }}\n")
         .with("app/b.yaml", "kind: Widget\nspec:\n  tier: {{ .Values.tier }}\n")
+        .with("app/d.yaml", "kind: Widget\nspec:\n  tier: \"é{{ .a }}-{{ include \"x\" . }}\"\n")
         .with("app/chart/Chart.yaml", "apiVersion: v2\nname: shop\n")
         .with("app/chart/values.yaml", "tier: gold\n")
         .with("app/chart/templates/c.yaml", quoted)
         .with("app/z.yaml", yaml(&[widget("z", "tin")]));
     let run = sandbox.admit("-f app -o json").exits(1);
     assert_eq!(run.verdicts(), ["CREATE z Invalid"]);
-    ["a", "b", "chart/templates/c"]
+    ["a", "b", "d", "chart/templates/c"]
         .iter()
         .fold(run, |run, name| run.remarks(&format!("app/{name}.yaml is a template")));
 
@@ -86,6 +87,8 @@ fn a_template_in_a_folder_is_named_and_the_rest_is_judged() {
     sandbox.admit("-f app/chart").fails_with(&["app/chart holds no document"]);
     let mistyped = sandbox.with("app/alert.yaml", "summary: '{{ $labels.job }}'\n  for: 5m\n");
     mistyped.admit("-f app").fails_with(&["app/alert.yaml:2:", "not valid YAML"]);
+    let between = mistyped.with("app/alert.yaml", "summary: '{{ $labels.job }} isn't up on {{ $labels.node }}'\n");
+    between.admit("-f app").fails_with(&["app/alert.yaml:1:", "not valid YAML"]);
 }
 
 #[test]
