@@ -8,20 +8,18 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use k8s_openapi::api::core::v1::ObjectReference;
-use kube::runtime::events::{Event, EventType, Recorder, Reporter};
+use kube::runtime::events::{Event, EventType};
 use lockstep_core::hosting::RefusedCollection;
-use lockstep_core::{API_VERSION, KIND};
 use tokio::sync::{Mutex, mpsc};
 use tokio::time::Instant;
 
-use crate::client::call;
 use crate::context::Context;
+use crate::events::Events;
 
 const BACKLOG: usize = 1024;
 /// An object gets one Event in this time, and a contract no more than [`EVENTS_PER_CONTRACT`].
 const QUIET_FOR: Duration = Duration::from_mins(10);
 const EVENTS_PER_CONTRACT: usize = 20;
-const NOTE_BYTES: usize = 1024;
 
 /// The refusals that are still to be made known.
 pub struct CollectorRefusals {
@@ -37,9 +35,7 @@ impl CollectorRefusals {
 
     /// Counts each refusal, and publishes Events on its contract.
     pub async fn announce(&self, context: &Context) -> Infallible {
-        let reporter =
-            Reporter { controller: "lockstep.dev/operator".into(), instance: Some(context.identity.clone()) };
-        let events = Recorder::new(context.client.clone(), reporter);
+        let events = Events::new(context);
         let mut announced = Announced::default();
         let mut receiver = self.receiver.lock().await;
         while let Some(refusal) = receiver.recv().await {
@@ -47,18 +43,8 @@ impl CollectorRefusals {
             let uid = context.contracts.borrow().as_ref().and_then(|all| Some(all.get(&refusal.contract)?.uid.clone()));
             let Some(uid) = uid else { continue };
             context.metrics.collector_refused(&refusal.contract);
-            if !announced.admit(&refusal, Instant::now()) {
-                continue;
-            }
-            let contract = ObjectReference {
-                api_version: Some(API_VERSION.to_owned()),
-                kind: Some(KIND.to_owned()),
-                name: Some(refusal.contract.clone()),
-                uid: Some(uid),
-                ..<_>::default()
-            };
-            if let Err(error) = call(events.publish(&event(&refusal), &contract)).await {
-                tracing::warn!(contract = refusal.contract, "cannot publish an Event: {error}");
+            if announced.admit(&refusal, Instant::now()) {
+                events.publish(&refusal.contract, &uid, event(&refusal)).await;
             }
         }
         std::future::pending().await
@@ -68,12 +54,11 @@ impl CollectorRefusals {
 fn event(refusal: &RefusedCollection) -> Event {
     let RefusedCollection { rule, kind, namespace, name, user, .. } = refusal;
     let object = if namespace.is_empty() { name.clone() } else { format!("{namespace}/{name}") };
-    let mut note = format!(
+    let note = format!(
         "The deletion rule {rule} keeps the garbage collector from deleting {kind} {object}. To let it go, change the \
          object so that the rule no longer holds, or add {user} to spec.exempt.users. To keep it, remove its \
          ownerReferences."
     );
-    note.truncate(note.floor_char_boundary(NOTE_BYTES));
     let related = ObjectReference {
         kind: Some(kind.clone()),
         namespace: (!namespace.is_empty()).then(|| namespace.clone()),

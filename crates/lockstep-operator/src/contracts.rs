@@ -28,6 +28,10 @@ pub fn manifest(raw: &Raw) -> Result<Value, String> {
     raw.parse().map_err(|error| format!("the contract cannot be read: {error}"))
 }
 
+pub fn is_terminating(raw: &Raw) -> bool {
+    raw.parse().is_ok_and(|outline: Outline| outline.metadata.deletion_timestamp.is_some())
+}
+
 /// A FieldContract as the API server has it.
 #[derive(Debug)]
 pub struct Stored {

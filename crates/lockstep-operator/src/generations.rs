@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use lockstep_core::spec::Target;
 use lockstep_core::{API_VERSION, Contract, Faults, KIND};
 use serde_json::{Value, json};
 
@@ -42,6 +43,16 @@ pub fn compile_kept(name: &str, spec: &str) -> Option<Arc<Contract>> {
 fn compile_with(manifest: &Value, compiler: fn(&Value) -> Result<Contract, Faults>) -> Result<Arc<Contract>, String> {
     bugs::contain(|| compiler(manifest).map(Arc::new).map_err(|faults| faults.to_string()))
         .unwrap_or_else(|| Err(format!("the contract cannot be compiled: {}", bugs::APOLOGY)))
+}
+
+/// The targets that one generation names and another does not.
+pub fn targets_only_in<'a>(one: &'a Contract, other: &'a Contract) -> impl Iterator<Item = &'a Target> {
+    one.spec().targets.iter().filter(|target| !other.spec().targets.contains(target))
+}
+
+/// Whether an edit both drops a target and adds one. Only the leader knows whether that is a typo.
+pub fn replaces_a_target(before: &Contract, edit: &Contract) -> bool {
+    targets_only_in(before, edit).next().is_some() && targets_only_in(edit, before).next().is_some()
 }
 
 /// A cache of the generations before the stored one. Clones share it, and it is no part of any comparison.

@@ -16,7 +16,7 @@ use tokio::sync::{Mutex, mpsc};
 
 use crate::client::mirror::View;
 use crate::client::{ApiError, call_within};
-use crate::contracts::{self, Stored};
+use crate::contracts::{self, Loaded, Stored};
 use crate::parents;
 use crate::registration::fetch_kept;
 use crate::trust::Serving;
@@ -80,8 +80,14 @@ impl Host {
         Some(Box::pin(call_within(deadline, namespaces.get_metadata(name))).await.ok()?.metadata)
     }
 
+    /// A terminating contract is gone: its two configurations go in any order, and the validator must not ask for what
+    /// the defaulter no longer writes.
     fn local(&self, revision: Revision<'_>) -> Option<Lookup> {
-        Some(Lookup::Found(self.stored(revision)?.loaded(revision.generation)?.contract.clone()))
+        let stored = self.stored(revision)?;
+        if stored.terminating {
+            return Some(Lookup::Gone);
+        }
+        Some(Lookup::Found(stored.loaded(revision.generation)?.contract.clone()))
     }
 
     async fn fetch(&self, revision: Revision<'_>) -> Lookup {
@@ -120,15 +126,16 @@ impl Host {
         let Revision { name, uid, generation: wanted } = revision;
         let stored = self.stored(revision).filter(|stored| stored.generation >= wanted);
         let (generation, newest) = match &stored {
+            Some(stored) if stored.terminating => return Ok(Lookup::Gone),
             Some(stored) => (stored.generation, stored.compiled.as_ref().ok().map(|loaded| loaded.contract.clone())),
             None => match call_within(DEADLINE, contracts::api(&self.client).get(name)).await {
-                Ok(raw) if raw.uid() == uid => {
+                Ok(raw) if raw.uid() == uid && !contracts::is_terminating(&raw) => {
                     let generation = raw.meta().generation.unwrap_or_default();
                     let compile = move || generations::compile(&contracts::manifest(&raw).ok()?).ok();
                     (generation, background::FETCHES.run(compile).await.flatten())
                 }
                 Err(error) if error.code() != Some(404) => return Err(error),
-                // A uid never comes back.
+                // A uid never comes back, and a deletion is never undone.
                 Ok(_) | Err(_) => return Ok(Lookup::Gone),
             },
         };
@@ -169,14 +176,24 @@ impl Cluster for Host {
         }
         // An edit rolls out from when it is stored, also with no leader: a replica of an earlier release defaults by it.
         let edited = self.stored(revision).filter(|stored| stored.generation > revision.generation);
-        others.extend(edited.iter().flat_map(|stored| &stored.compiled).map(|loaded| loaded.contract.clone()));
+        // One that replaces a target would admit every write of the old one, so it waits until a route names it.
+        if let Some(edit) = edited.and_then(|stored| stored.compiled.clone().ok())
+            && let Lookup::Found(routed) = self.contract(revision).await
+            && !generations::replaces_a_target(&routed, &edit.contract)
+        {
+            others.push(edit.contract.clone());
+        }
         others
     }
 
     async fn neighbours(&self, of: &Contract, group: &str, kind: &str, namespace: &str) -> Vec<Arc<Contract>> {
         let in_force = |stored: &Arc<Stored>| {
-            let loaded = stored.compiled.clone().ok().or_else(|| stored.loaded(stored.status.enforced_generation?))?;
-            Some(loaded.contract.clone())
+            let enforced = stored.status.enforced_generation.and_then(|generation| stored.loaded(generation));
+            let must_wait = |edit: &Loaded| {
+                enforced.as_ref().is_some_and(|it| generations::replaces_a_target(&it.contract, &edit.contract))
+            };
+            let loaded = stored.compiled.clone().ok().filter(|edit| !must_wait(edit)).or(enforced)?;
+            (!stored.terminating).then(|| loaded.contract.clone())
         };
         let mut others: Vec<_> =
             self.contracts.borrow().iter().flat_map(BTreeMap::values).filter_map(in_force).collect();
@@ -212,10 +229,10 @@ impl Cluster for Host {
         let others = stored.iter().filter(|other| !other.terminating).flat_map(|other| &other.compiled);
         let others: Vec<_> = others.map(|other| other.contract.clone()).collect();
         let mut warnings = timeouts::warnings_at_apply(contract, others.iter().map(|other| &**other));
-        let records = Box::pin(tokio::time::timeout(DEADLINE, cautions::at_apply(&self.client, contract)));
-        let (records, findings) =
-            tokio::join!(records, Box::pin(lint::warnings_at_apply(&self.client, contract, others)));
-        warnings.extend(records.unwrap_or_default());
+        let cautions = Box::pin(tokio::time::timeout(DEADLINE, cautions::at_apply(&self.client, contract)));
+        let (cautions, findings) =
+            tokio::join!(cautions, Box::pin(lint::warnings_at_apply(&self.client, contract, others)));
+        warnings.extend(cautions.unwrap_or_default());
         warnings.extend(findings);
         warnings
     }
@@ -296,6 +313,20 @@ mod tests {
         assert_eq!(find(&host(200, &manifest(1, "spec.new")).0, "c", "earlier", 1).await, "gone");
         assert_eq!(find(&host(200, &manifest(2, "status.a")).0, "c", "u", 2).await, "unavailable");
         assert_eq!(find(&host(500, &json!({"code": 500})).0, "c", "u", 2).await, "unavailable");
+    }
+
+    #[tokio::test]
+    async fn a_terminating_contract_is_gone_whether_it_is_watched_or_fetched() {
+        let mut terminating = manifest(2, "spec.old");
+        terminating["metadata"]["deletionTimestamp"] = "2030-01-01T00:00:00Z".into();
+        let mut host = host(200, &terminating).0;
+        assert_eq!(find(&host, "c", "u", 2).await, "gone");
+
+        let before = host.stored(Revision { name: "c", uid: "u", generation: 1 });
+        let raw = serde_json::from_str(&terminating.to_string()).unwrap();
+        let stored = Stored::read(&raw, before.as_deref(), &Metrics::register(&prometheus::Registry::new()).unwrap());
+        host.contracts = Contracts::new(Some([("c".to_owned(), Arc::new(stored))].into())).subscribe();
+        assert_eq!(find(&host, "c", "u", 1).await, "gone");
     }
 
     #[tokio::test]

@@ -14,6 +14,7 @@ mod context;
 mod contracts;
 mod discovery;
 mod endpoint;
+mod events;
 mod generations;
 mod host;
 mod lease;

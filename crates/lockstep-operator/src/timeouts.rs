@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use lockstep_core::Contract;
 use lockstep_core::spec::{Enforcement, FailurePolicy};
 
-/// For a call whose failure refuses the write, or lets a bad one in.
+/// For a call whose failure refuses the write, or that is made only once and would let a bad one in.
 const LONG: u8 = 10;
 /// For a call that must not hold a write up.
 const SHORT: u8 = 2;
@@ -31,7 +31,7 @@ impl Patience {
             return Self { fails_open: true, seconds: SHORT };
         }
         let fails_open = spec.failure_policy == Some(FailurePolicy::Ignore);
-        Self { fails_open, seconds: spec.timeout_seconds.unwrap_or(LONG) }
+        Self { fails_open, seconds: spec.timeout_seconds.unwrap_or(if fails_open { SHORT } else { LONG }) }
     }
 
     /// Validators run side by side, so under `Deny` a deletion rule can have its time.
@@ -54,11 +54,14 @@ impl<'a> Waits<'a> {
     pub fn of(contracts: impl Iterator<Item = &'a Contract>) -> Self {
         let mut waits: HashMap<_, Wait> = HashMap::new();
         for contract in contracts {
-            let seconds = u32::from(Patience::of_live(contract).seconds);
+            let Patience { fails_open, seconds } = Patience::of_live(contract);
+            let seconds = u32::from(seconds);
+            // If a later mutator changes the object, the API server calls again each defaulter whose failure it ignored.
+            let calls = if fails_open { 2 } else { 1 };
             for kind in waiting_kinds(contract) {
                 let wait = waits.entry(kind).or_default();
                 if !contract.mutated_operations().is_empty() {
-                    wait.defaulters += seconds;
+                    wait.defaulters += calls * seconds;
                 }
                 if !contract.validated_operations().is_empty() {
                     wait.slowest_validator = wait.slowest_validator.max(seconds);
@@ -74,8 +77,9 @@ impl<'a> Waits<'a> {
             let total = self.0.get(&kind).map(|wait| wait.defaulters + wait.slowest_validator)?;
             (total > MOST_FOR_A_KIND).then(|| {
                 format!(
-                    "The timeouts of the contracts on {name} add up to {total} s, and a write has 34 s in all, so if \
-                     the operator hangs it fails under any failurePolicy. Lower timeoutSeconds, or merge contracts."
+                    "The timeouts of the contracts on {name} add up to {total} s, as a defaulter that fails open can be \
+                     called twice, and a write has 34 s in all. If the operator hangs, it can fail under any \
+                     failurePolicy. Lower timeoutSeconds, or merge contracts."
                 )
             })
         };
@@ -112,11 +116,13 @@ mod tests {
     }
 
     #[test]
-    fn defaulters_add_up_and_validators_count_once() {
-        assert!(!warns(14, json!({"enforcement": "Warn"})));
-        assert!(warns(15, json!({"enforcement": "Warn"})));
-        assert!(!warns(2, json!({"failurePolicy": "Ignore"})));
-        assert!(warns(3, json!({"failurePolicy": "Ignore"})));
+    fn defaulters_add_up_twice_if_they_fail_open_and_validators_count_once() {
+        for open in [json!({"enforcement": "Warn"}), json!({"failurePolicy": "Ignore"})] {
+            assert!(!warns(7, open.clone()));
+            assert!(warns(8, open));
+        }
+        assert!(warns(2, json!({"failurePolicy": "Ignore", "timeoutSeconds": 10})));
+        assert!(!warns(1, json!({"timeoutSeconds": 15})));
         assert!(warns(1, json!({"timeoutSeconds": 16})));
     }
 

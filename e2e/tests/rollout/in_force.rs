@@ -1,11 +1,13 @@
 //! What the status promises.
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use lockstep_e2e::fixtures::{contract, free_form_crd, merged, object};
 use lockstep_e2e::{eventually, free_address};
 use serde_json::{Value, json};
 
-use crate::support::{TOO_BIG, big, condition, list, message, own_kind, own_kind_with, small, small_by_default};
+use crate::support::{
+    TOO_BIG, big, condition, list, message, own_kind, own_kind_with, shared_metrics, small, small_by_default,
+};
 
 #[test]
 fn contracts_created_at_once_are_in_force_the_moment_that_they_are_ready() -> Result<()> {
@@ -68,6 +70,57 @@ fn an_edit_that_cannot_be_registered_leaves_the_last_generation_in_force() -> Re
 }
 
 #[test]
+fn a_typo_in_a_target_leaves_the_last_generation_in_force_until_that_target_is_served() -> Result<()> {
+    let kubectl = own_kind("Spelt")?;
+    let targeting = |api_version: &str, kind: &str| {
+        contract("spelt", kind, small(json!({"targets": [{"apiVersion": api_version, "kind": kind}]})))
+    };
+    kubectl.apply_contract(&targeting("example.com/v1", "Spelt"))?;
+    for (api_version, kind) in
+        [("exmaple.com/v1", "Spelt"), ("example.com/v11", "Spelt"), ("example.com/v1", "Misspelt")]
+    {
+        let unserved = format!("{api_version} {kind} is not served");
+        kubectl.apply(targeting(api_version, kind)).warned(&[&unserved])?;
+        let ready = kubectl.wait_for_reason("spelt", "TargetNotFound")?;
+        assert!(message(&ready).contains(&unserved) && message(&ready).contains("Generation 1,"), "{ready}");
+        assert_eq!(kubectl.get("fieldcontract/spelt")?["status"]["enforcedGeneration"], 1);
+        kubectl.create(big("Spelt")).refused(&[TOO_BIG])?;
+    }
+    eventually("the metric and an Event", || {
+        ensure!(shared_metrics()?.count("lockstep_contract_degraded", &[("contract", "spelt")]) == 1, "not degraded");
+        let events = "events --field-selector=involvedObject.name=spelt,type=Warning,reason=TargetNotFound";
+        kubectl.in_namespace("default").get(events)?["items"].get(0).map(drop).context("there is no Event")
+    })?;
+
+    kubectl.install_crd(free_form_crd("Misspelt"))?;
+    kubectl.wait_ready("spelt")?;
+    kubectl.create(big("Misspelt")).refused(&[TOO_BIG])?;
+    kubectl.create(big("Spelt")).ok()?;
+
+    // `Audit` waits for nothing.
+    kubectl.apply(merged(targeting("example.com/v1", "Unspelt"), json!({"spec": {"enforcement": "Audit"}}))).ok()?;
+    kubectl.wait_until_gone("validatingwebhookconfiguration/lockstep-spelt")
+}
+
+#[test]
+fn a_terminating_contract_says_so_and_its_validator_refuses_nothing() -> Result<()> {
+    let kubectl = own_kind("Lingerer")?;
+    let held = json!({"metadata": {"finalizers": ["example.com/hold"]}});
+    kubectl.apply_contract(&merged(contract("lingerer", "Lingerer", small_by_default(json!({}))), held))?;
+    // A copy that the operator does not manage is a validator that outlasts its defaulter.
+    let mut straggler = kubectl.get("validatingwebhookconfiguration/lockstep-lingerer")?;
+    straggler["metadata"] = json!({"name": "straggler"});
+    kubectl.create(straggler).ok()?;
+
+    kubectl.run("delete --wait=false fieldcontract/lingerer").ok()?;
+    assert_eq!(kubectl.wait_for_reason("lingerer", "Terminating")?["status"], "False");
+    assert_eq!(kubectl.get("fieldcontract/lingerer")?["status"]["enforcedGeneration"], Value::Null);
+    kubectl.wait_until_gone("mutatingwebhookconfiguration/lockstep-lingerer")?;
+    kubectl.create(object("Lingerer", "bare", json!({"spec": {}}))).ok()?;
+    kubectl.create(big("Lingerer")).ok().map(drop)
+}
+
+#[test]
 fn a_version_that_needs_converting_is_still_the_one_judged_when_it_is_no_longer_served() -> Result<()> {
     let version = |name: &str, served: bool| {
         let changes = json!({"name": name, "served": served, "storage": name == "v2"});
@@ -89,7 +142,7 @@ fn a_version_that_needs_converting_is_still_the_one_judged_when_it_is_no_longer_
         .ok()?;
     eventually("the status to name the other version", || {
         let ready = kubectl.wait_for_reason("shifter", "TargetNotFound")?;
-        anyhow::ensure!(message(&ready).contains("through example.com/v2"), "it says {ready}");
+        ensure!(message(&ready).contains("through example.com/v2"), "it says {ready}");
         Ok(())
     })?;
     assert_eq!(kubectl.get("validatingwebhookconfiguration/lockstep-shifter")?.pointer(judged), Some(&json!(["v1"])));

@@ -75,18 +75,20 @@ fn an_edit_that_keeps_coming_back_is_reported_and_mended_in_the_end() -> Result<
 #[test]
 fn timeouts_that_add_up_to_more_than_a_write_has_draw_a_warning() -> Result<()> {
     let kubectl = own_kind("Patient")?;
-    let patient = |name, seconds: u8| {
+    let patient = |name, seconds: Option<u8>| {
         contract(name, "Patient", small_by_default(json!({"failurePolicy": "Ignore", "timeoutSeconds": seconds})))
     };
-    kubectl.apply_contract(&patient("patient-a", 12))?;
+    kubectl.apply_contract(&patient("patient-a", Some(7)))?;
     assert_eq!(condition(&kubectl, "patient-a", "TimeoutsFit")?, Value::Null);
 
-    kubectl.apply(patient("patient-b", 12)).warned(&["on Patient add up to 36 s"])?;
+    // Two defaulters, each called twice, and a validator.
+    kubectl.apply(patient("patient-b", Some(7))).warned(&["on Patient add up to 35 s"])?;
     kubectl.wait_ready("patient-b")?;
     let crowded = condition(&kubectl, "patient-b", "TimeoutsFit")?;
-    assert!(crowded["status"] == "False" && message(&crowded).contains("36 s"), "{crowded}");
+    assert!(crowded["status"] == "False" && message(&crowded).contains("35 s"), "{crowded}");
 
-    kubectl.apply_contract(&patient("patient-b", 5))?;
+    kubectl.apply_contract(&patient("patient-b", None))?;
+    assert_eq!(kubectl.get("mutatingwebhookconfiguration/lockstep-patient-b")?["webhooks"][0]["timeoutSeconds"], 2);
     assert_eq!(condition(&kubectl, "patient-b", "TimeoutsFit")?, Value::Null);
     Ok(())
 }

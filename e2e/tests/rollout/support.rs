@@ -1,7 +1,7 @@
 //! The shared cluster, and what several modules ask of a contract.
 
 use anyhow::{Context, Result};
-use lockstep_e2e::{ControlPlane, Kubectl, Operator, Shared, fixtures};
+use lockstep_e2e::{ControlPlane, Kubectl, Metrics, Operator, Shared, fixtures};
 use serde_json::{Value, json};
 
 pub const TOO_BIG: &str = "the size is too big";
@@ -20,6 +20,10 @@ pub fn own_kind(kind: &str) -> Result<Kubectl> {
 /// The same, with this merged into the `spec` of the CRD.
 pub fn own_kind_with(kind: &str, spec: &Value) -> Result<Kubectl> {
     install(&CLUSTER.get()?.0, &fixtures::merged(fixtures::free_form_crd(kind), json!({"spec": spec})))
+}
+
+pub fn shared_metrics() -> Result<Metrics> {
+    CLUSTER.get()?.1.metrics()
 }
 
 pub fn install(plane: &ControlPlane, crd: &Value) -> Result<Kubectl> {

@@ -41,7 +41,7 @@ pub struct ContractSpec {
     /// refuses it, `Ignore` admits it unjudged. `Warn` always ignores.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure_policy: Option<FailurePolicy>,
-    /// How long the API server waits for each call under `Deny`, from 1 to 30.
+    /// How long the API server waits for each call under `Deny`, from 1 to 30. The default is 10, or 2 with `Ignore`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = 30))]
     pub timeout_seconds: Option<u8>,

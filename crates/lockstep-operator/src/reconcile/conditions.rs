@@ -59,6 +59,12 @@ pub fn draft<'a>(plan: &'a Plan<'_>, kinds: &Kinds, parents: &ParentKinds, waits
     Some(StatusDraft { conditions, enforced_generation, report })
 }
 
+pub fn terminating() -> StatusDraft {
+    let message = "The contract is being deleted, and judges no write. It stays until its finalizers are removed.";
+    let ready = ConditionDraft { type_: "Ready", holds: false, reason: "Terminating", message: message.to_owned() };
+    StatusDraft { conditions: vec![ready], enforced_generation: None, report: None }
+}
+
 fn ready(plan: &Plan<'_>, enforced_generation: Option<i64>, problems: Vec<Problem>) -> ConditionDraft {
     let auditing = plan.current().is_some_and(|loaded| loaded.contract.spec().enforcement == Enforcement::Audit);
     let (reason, summary) = match (problems.first(), enforced_generation) {
@@ -91,6 +97,9 @@ fn registration_problems(plan: &Plan<'_>) -> Option<Vec<Problem>> {
     let mut problems = Vec::new();
     problems.extend(plan.stored.compiled.as_ref().err().map(|faults| ("InvalidContract", faults.clone())));
     problems.extend(plan.refusal.as_deref().map(refused));
+    for kind in &plan.awaited {
+        problems.push(target_problem(kind, kind.undiscovered.clone())?);
+    }
     match &plan.registration {
         Registration::Pending => return None,
         // An earlier edit has just ended its rollout, and this one is next.

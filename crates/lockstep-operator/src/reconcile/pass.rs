@@ -7,7 +7,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
-use kube::runtime::events::{Recorder, Reporter};
 use tokio::time::Instant;
 
 use super::caches::Caches;
@@ -15,6 +14,7 @@ use super::plan::Plan;
 use super::registrar::Registrar;
 use super::{conditions, status};
 use crate::contracts::Stored;
+use crate::events::Events;
 use crate::lint::Linter;
 use crate::objects::Kinds;
 use crate::resource::ContractStatus;
@@ -30,21 +30,19 @@ pub struct Passes<'a> {
     kinds: Kinds,
     registrar: Registrar<'a>,
     linter: Linter,
-    events: Recorder,
+    events: Events,
     next_report: Instant,
 }
 
 impl<'a> Passes<'a> {
     pub fn new(caches: &'a Caches) -> Self {
         let context = &caches.context;
-        let reporter =
-            Reporter { controller: "lockstep.dev/operator".into(), instance: Some(context.identity.clone()) };
         Self {
             caches,
             kinds: Kinds::new(context.clone(), caches.scope.clone(), caches.signals.clone()),
             registrar: Registrar::new(caches),
             linter: Linter::default(),
-            events: Recorder::new(context.client.clone(), reporter),
+            events: Events::new(context),
             next_report: Instant::now(),
         }
     }
@@ -54,19 +52,22 @@ impl<'a> Passes<'a> {
         let context = &self.caches.context;
         let stored: Vec<Arc<Stored>> = context.contracts.borrow().iter().flat_map(BTreeMap::values).cloned().collect();
         // The garbage collector may be waiting for a terminating contract's configurations to go.
-        let stored: Vec<&Stored> = stored.iter().map(Arc::as_ref).filter(|stored| !stored.terminating).collect();
+        let (terminating, stored): (Vec<&Stored>, Vec<_>) =
+            stored.iter().map(Arc::as_ref).partition(|it| it.terminating);
         let Some(bundle) = context.trust.bundle.borrow().clone() else { return true };
         let (plans, registered) = self.registrar.register(&stored, &bundle).await;
         self.watch(&plans);
         let linted = self.lint(&plans).await;
 
         let waits = Waits::of(plans.iter().flat_map(|plan| &plan.loaded).map(|loaded| &*loaded.contract));
-        let statuses = plans.iter().filter_map(|plan| {
+        let drafts = plans.iter().filter_map(|plan| {
             let mut draft = conditions::draft(plan, &self.kinds, &self.caches.parents, &waits)?;
             draft.conditions.extend(plan.current().map(|loaded| self.linter.condition(loaded)));
-            Some((plan.stored, status::status_of(plan.stored, draft))).filter(|(stored, new)| stored.status != *new)
+            Some((plan.stored, draft))
         });
-        let reported = self.report(statuses.collect()).await;
+        let drafts = drafts.chain(terminating.into_iter().map(|stored| (stored, conditions::terminating())));
+        let statuses = drafts.map(|(stored, draft)| (stored, status::status_of(stored, draft)));
+        let reported = self.report(statuses.filter(|(stored, new)| stored.status != *new).collect()).await;
         reported && linted && registered
     }
 

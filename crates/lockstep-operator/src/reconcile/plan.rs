@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::caches::Caches;
-use super::targets::{Resolved, resolve};
+use super::targets::{Resolved, awaited, resolve};
 use crate::client::ApiError;
 use crate::contracts::{Loaded, Stored};
 use crate::discovery::Served;
@@ -30,6 +30,8 @@ pub struct Plan<'a> {
     pub loaded: Option<Arc<Loaded>>,
     /// Why the API server will not register the stored generation, if that is why this one is another.
     pub refusal: Option<String>,
+    /// The kinds that must be served before the stored generation is enforced, if that is why.
+    pub awaited: Vec<Resolved>,
     pub targets: Vec<Resolved>,
     /// The mutating and the validating configuration, as they are to be in the end.
     pub goal: [Option<Configuration>; 2],
@@ -64,8 +66,8 @@ pub fn candidates(stored: &Stored, existing: &Snapshot) -> Vec<Arc<Loaded>> {
 }
 
 impl<'a> Plan<'a> {
-    /// Takes the first of `candidates` that the API server would register, or else the last. Unless `doubt_all`, one
-    /// that it has begun to register is not tried first.
+    /// Takes the first of `candidates` that waits for no target and that the API server would register, or else the
+    /// last. Unless `doubt_all`, one that it has begun to register is not tried first.
     pub async fn choose(
         caches: &Caches,
         shape: Shape<'_>,
@@ -74,17 +76,28 @@ impl<'a> Plan<'a> {
         doubt_all: bool,
     ) -> Self {
         let named = named(stored, existing);
-        let mut refusal = None;
+        let in_force = named.last().and_then(|generation| stored.loaded(*generation));
+        let (mut refusal, mut waits_for) = (None, Vec::new());
         for loaded in candidates.split_last().map_or(&[][..], |(_, better)| better) {
+            if let Some(in_force) = in_force.as_ref().filter(|it| it.generation < loaded.generation) {
+                let registered = registration::registered(existing, &stored.name);
+                let kinds = awaited(&in_force.contract, &loaded.contract, &caches.discovery, &registered);
+                if !kinds.is_empty() {
+                    if loaded.generation == stored.generation {
+                        waits_for = kinds;
+                    }
+                    continue;
+                }
+            }
             let plan = Self::new(caches, shape, existing, stored, Some(loaded));
             let is_trusted = !doubt_all && named.contains(&loaded.generation);
             match if is_trusted { None } else { plan.rehearse(caches).await } {
-                None => return Self { refusal, ..plan },
+                None => return Self { refusal, awaited: waits_for, ..plan },
                 Some(error) if loaded.generation == stored.generation => refusal = Some(error.to_string()),
                 Some(_) => {}
             }
         }
-        Self { refusal, ..Self::new(caches, shape, existing, stored, candidates.last()) }
+        Self { refusal, awaited: waits_for, ..Self::new(caches, shape, existing, stored, candidates.last()) }
     }
 
     fn new(
@@ -104,7 +117,16 @@ impl<'a> Plan<'a> {
             (Vec::new(), registration::pair(existing, &stored.name).map(|found| shape.held(stored, found?)))
         };
         let (registration, provider_terms) = (Registration::Pending, BTreeSet::new());
-        Self { stored, loaded: loaded.cloned(), refusal: None, targets, goal, registration, provider_terms }
+        Self {
+            stored,
+            loaded: loaded.cloned(),
+            refusal: None,
+            awaited: Vec::new(),
+            targets,
+            goal,
+            registration,
+            provider_terms,
+        }
     }
 
     async fn rehearse(&self, caches: &Caches) -> Option<ApiError> {

@@ -1,10 +1,9 @@
 //! Writes a contract's status, and an Event for each condition that changes.
 
 use jiff::Timestamp;
-use k8s_openapi::api::core::v1::ObjectReference;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use kube::api::PostParams;
-use kube::runtime::events::{Event, EventType, Recorder};
+use kube::runtime::events::{Event, EventType};
 use lockstep_core::{API_VERSION, KIND};
 use serde_json::json;
 
@@ -13,11 +12,11 @@ use crate::client::{ApiError, call};
 use crate::condition::ConditionDraft;
 use crate::context::Context;
 use crate::contracts::{self, Stored};
+use crate::events::Events;
 use crate::resource::ContractStatus;
 
-/// The API's limits for a condition's message and an Event's note.
+/// The API's limit for a condition's message.
 const MESSAGE_BYTES: usize = 32_768;
-const NOTE_BYTES: usize = 1024;
 
 pub fn status_of(stored: &Stored, draft: StatusDraft) -> ContractStatus {
     let condition = |draft: ConditionDraft| {
@@ -27,7 +26,7 @@ pub fn status_of(stored: &Stored, draft: StatusDraft) -> ContractStatus {
             type_: draft.type_.to_owned(),
             status: status.to_owned(),
             reason: draft.reason.to_owned(),
-            message: clip(&draft.message, MESSAGE_BYTES).to_owned(),
+            message: draft.message[..draft.message.floor_char_boundary(MESSAGE_BYTES)].to_owned(),
             observed_generation: Some(stored.generation),
             last_transition_time: unchanged.map_or_else(|| Time(Timestamp::now()), |c| c.last_transition_time.clone()),
         }
@@ -47,7 +46,7 @@ pub fn status_of(stored: &Stored, draft: StatusDraft) -> ContractStatus {
 
 pub async fn write(
     context: &Context,
-    events: &Recorder,
+    events: &Events,
     stored: &Stored,
     status: &ContractStatus,
 ) -> Result<(), ApiError> {
@@ -57,13 +56,6 @@ pub async fn write(
     let params = PostParams { dry_run: false, field_manager: Some("lockstep".to_owned()) };
     call(contracts::api(&context.client).replace_subresource("status", &stored.name, &params, &body)).await?;
 
-    let reference = ObjectReference {
-        api_version: Some(API_VERSION.to_owned()),
-        kind: Some(KIND.to_owned()),
-        name: Some(stored.name.clone()),
-        uid: Some(stored.uid.clone()),
-        ..<_>::default()
-    };
     for condition in status.conditions.iter().filter(|condition| is_news(stored, condition)) {
         let Condition { type_, status, reason, message, .. } = condition;
         tracing::info!(
@@ -77,13 +69,11 @@ pub async fn write(
         let event = Event {
             type_: if status == "True" { EventType::Normal } else { EventType::Warning },
             reason: reason.clone(),
-            note: Some(clip(message, NOTE_BYTES).to_owned()),
+            note: Some(message.clone()),
             action: format!("Set{type_}"),
             secondary: None,
         };
-        if let Err(error) = call(events.publish(&event, &reference)).await {
-            tracing::warn!(contract = stored.name, "cannot publish an Event: {error}");
-        }
+        events.publish(&stored.name, &stored.uid, event).await;
     }
     Ok(())
 }
@@ -94,8 +84,4 @@ fn is_news(stored: &Stored, condition: &Condition) -> bool {
         Some(before) => before.status != condition.status || before.reason != condition.reason,
         None => condition.type_ == "Ready" || condition.status == "False",
     }
-}
-
-fn clip(text: &str, bytes: usize) -> &str {
-    &text[..text.floor_char_boundary(bytes)]
 }

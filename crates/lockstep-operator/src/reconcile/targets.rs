@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use lockstep_core::Contract;
-use lockstep_core::spec::Target;
+use lockstep_core::spec::{Enforcement, Target};
 
 use crate::discovery::{Discovery, Elsewhere, Served};
+use crate::generations::targets_only_in;
 use crate::objects::{Access, Kinds};
 use crate::registration::{Resource, Resources};
 
@@ -20,7 +21,7 @@ pub struct Resolved {
     /// The versions through which it is still guarded, if it once was and no named version is served any more.
     pub stand_ins: Vec<Served>,
     /// What discovery said, which stands if no version is served.
-    undiscovered: Access,
+    pub undiscovered: Access,
 }
 
 /// `registered` is what the contract's webhooks match now.
@@ -33,6 +34,29 @@ pub fn resolve(contract: &Contract, discovery: &Discovery, registered: &Resource
         }
     }
     kinds.iter().map(|named| Resolved::new(named, discovery, registered)).collect()
+}
+
+/// The kinds that an edit must wait for: those for which it adds a target and of which it names no served version, if
+/// it also drops a kind that is guarded. That is what a typo in a target looks like.
+pub fn awaited(in_force: &Contract, edit: &Contract, discovery: &Discovery, registered: &Resources) -> Vec<Resolved> {
+    // `Audit` is the way out of any trouble.
+    if edit.spec().enforcement == Enforcement::Audit {
+        return Vec::new();
+    }
+    let [before, mut after] = [in_force, edit].map(|contract| resolve(contract, discovery, registered));
+    let is_lost = |target: &Target| {
+        before.iter().any(|kind| kind.is_of(target) && !kind.rules.is_empty())
+            && after.iter().all(|kind| !kind.is_of(target) || kind.served.is_empty())
+    };
+    if !targets_only_in(in_force, edit).any(is_lost) {
+        return Vec::new();
+    }
+    after.retain(|kind| kind.served.is_empty() && targets_only_in(edit, in_force).any(|target| kind.is_of(target)));
+    // The edit is not enforced, so nothing is judged by it through another version.
+    for kind in &mut after {
+        kind.stand_ins.clear();
+    }
+    after
 }
 
 fn rule(served: &Served, version: &str) -> (Resource, BTreeSet<String>) {
@@ -92,6 +116,10 @@ impl Resolved {
         } else {
             rules(&self.stand_ins)
         }
+    }
+
+    fn is_of(&self, target: &Target) -> bool {
+        self.target.kind == target.kind && self.target.group() == target.group()
     }
 
     pub fn access(&self, kinds: &Kinds) -> Access {
