@@ -46,8 +46,6 @@ fn broken_json_is_placed() {
     manifest("{\n  // why\n  \"kind\": \"Widget\"\n}").fails_with(&["m.yaml:", "JSON has no comments"]);
     manifest("{\n  \"kind\": \"Widget\"\n  \"spec\": {}\n}").fails_with(&["m.yaml:3:", "not valid JSON"]);
     manifest("{\n  \"kind\": \"Wid").fails_with(&["m.yaml:2:", "not valid JSON"]);
-    let deep = format!("{}1{}", r#"{"x": "#.repeat(130), "}".repeat(130));
-    manifest(deep).fails_with(&["m.yaml:1:", "nested more than 128 levels"]);
 }
 
 #[test]
@@ -73,7 +71,7 @@ fn an_alias_bomb_is_refused_without_being_expanded() {
 fn deep_nesting_is_refused() {
     manifest(format!("{HEAD}spec:\n{}x", "- ".repeat(100_000))).fails_with(&["nested more than 128 levels"]);
     manifest(format!("{HEAD}spec: {}", "[".repeat(100_000))).fails_with(&["m.yaml:3:"]);
-    manifest("{\"a\":".repeat(100_000)).fails_with(&["m.yaml:1:", "recursion limit"]);
+    manifest("{\"a\":".repeat(100_000)).fails_with(&["m.yaml:1:", "nested more than 128 levels"]);
 }
 
 #[test]
