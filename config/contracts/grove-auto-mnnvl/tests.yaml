@@ -1,4 +1,3 @@
-# An id in a name, such as GR-M1, marks a case restated from upstream; see docs/catalogue.md.
 apiVersion: lockstep.dev/v1alpha1
 kind: FieldContractTest
 contract: contract.yaml
@@ -14,19 +13,19 @@ base:
           podSpec:
             containers: [{name: main, resources: {limits: {nvidia.com/gpu: 4}}}]
 cases:
-- name: "GR-M1, GR-G1, GR-C6: a new workload with a GPU limit opts in"
+- name: a new workload with a GPU limit opts in
   create: {}
   expect: {allowed: true, warnings: [], patch: {metadata: {annotations: {grove.io/auto-mnnvl: enabled}}}}
 
-- name: "GR-M2, GR-C4: the user may opt out"
+- name: the user may opt out
   create: {metadata: {annotations: {grove.io/auto-mnnvl: disabled}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GR-M3, GR-C1: the user may opt in"
+- name: the user may opt in
   create: {metadata: {annotations: {grove.io/auto-mnnvl: enabled}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GR-M4: a workload with no GPU is left alone"
+- name: a workload with no GPU is left alone
   create: {spec: {template: {cliques: [{name: router, spec: {podSpec: {containers: [{name: main}]}}}]}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
@@ -36,17 +35,17 @@ cases:
     spec: {template: {cliques: [{name: router, spec: {podSpec: {containers: [{name: main}]}}}]}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GR-M5, GR-C5: with the flag off, a GPU workload is left alone"
+- name: with the flag off, a GPU workload is left alone
   params: {autoMNNVLEnabled: false}
   create: {}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GR-M6: with the flag off, so is one with no GPU"
+- name: with the flag off, so is one with no GPU
   params: {autoMNNVLEnabled: false}
   create: {spec: {template: {cliques: [{name: router, spec: {podSpec: {containers: [{name: main}]}}}]}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GR-M7, GR-U1, GR-U9: a GPU workload from before the flag is not mutated, and can be deleted"
+- name: a GPU workload from before the flag is not mutated, and can be deleted
   steps:
   - stored: {metadata: {finalizers: [grove.io/podcliqueset.grove.io]}}
     update: {spec: {replicas: 2}}
@@ -56,23 +55,23 @@ cases:
   - update: {metadata: {finalizers: null}}
     expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GR-M8, GR-U10: nor is it mutated with the flag off"
+- name: nor is it mutated with the flag off
   params: {autoMNNVLEnabled: false}
   stored: {}
   update: {spec: {replicas: 2}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GR-M9, GR-U2: an update keeps enabled"
+- name: an update keeps enabled
   stored: {metadata: {annotations: {grove.io/auto-mnnvl: enabled}}}
   update: {spec: {replicas: 2}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GR-M10, GR-U3: an update keeps disabled"
+- name: an update keeps disabled
   stored: {metadata: {annotations: {grove.io/auto-mnnvl: disabled}}}
   update: {spec: {replicas: 2}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GR-M11: an update does not opt in, even one that adds the first GPU"
+- name: an update does not opt in, even one that adds the first GPU
   steps:
   - stored: {spec: {template: {cliques: [{name: router, spec: {podSpec: {containers: [{name: main}]}}}]}}}
     update: {spec: {replicas: 2}}
@@ -84,76 +83,76 @@ cases:
           - {name: learner, spec: {podSpec: {containers: [{name: main, resources: {limits: {nvidia.com/gpu: 1}}}]}}}
     expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GR-C2: with the flag off, a workload cannot opt in"
+- name: with the flag off, a workload cannot opt in
   params: {autoMNNVLEnabled: false}
   create: {metadata: {annotations: {grove.io/auto-mnnvl: enabled}}}
   expect: {allowed: false, violations: [{reason: Invalid, message: MNNVL is not enabled in the operator configuration}]}
 
-- name: "GR-C3: with the flag off, a workload may opt out"
+- name: with the flag off, a workload may opt out
   params: {autoMNNVLEnabled: false}
   create: {metadata: {annotations: {grove.io/auto-mnnvl: disabled}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GR-C7: an empty object is admitted"
+- name: an empty object is admitted
   params: {autoMNNVLEnabled: false}
   create: {apiVersion: grove.io/v1alpha1, kind: PodCliqueSet}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GR-C8: true is not a value"
+- name: true is not a value
   create: {metadata: {annotations: {grove.io/auto-mnnvl: "true"}}}
   expect: {allowed: false, violations: [{reason: Invalid, message: must be "enabled" or "disabled"}], patch: {}}
 
-- name: "GR-C9: false is not a value"
+- name: false is not a value
   create: {metadata: {annotations: {grove.io/auto-mnnvl: "false"}}}
   expect: {allowed: false, violations: [{reason: Invalid, message: must be "enabled" or "disabled"}], patch: {}}
 
-- name: "GR-C10: an empty value is refused, and not defaulted"
+- name: an empty value is refused, and not defaulted
   create: {metadata: {annotations: {grove.io/auto-mnnvl: ""}}}
   expect: {allowed: false, violations: [{reason: Invalid, message: must be "enabled" or "disabled"}], patch: {}}
 
-- name: "GR-C11: yes is not a value"
+- name: yes is not a value
   create: {metadata: {annotations: {grove.io/auto-mnnvl: "yes"}}}
   expect: {allowed: false, violations: [{reason: Invalid, message: must be "enabled" or "disabled"}], patch: {}}
 
-- name: "GR-C12: the values are in lower case"
+- name: the values are in lower case
   create: {metadata: {annotations: {grove.io/auto-mnnvl: ENABLED}}}
   expect: {allowed: false, violations: [{reason: Invalid, message: must be "enabled" or "disabled"}], patch: {}}
 
-- name: "GR-C13: the value is checked with the flag off too"
+- name: the value is checked with the flag off too
   params: {autoMNNVLEnabled: false}
   create: {metadata: {annotations: {grove.io/auto-mnnvl: invalid}}}
   expect: {allowed: false, violations: [{reason: Invalid, message: must be "enabled" or "disabled"}], patch: {}}
 
-- name: "GR-U4: the annotation cannot be added"
+- name: the annotation cannot be added
   stored: {}
   update: {metadata: {annotations: {grove.io/auto-mnnvl: enabled}}}
   expect: {allowed: false, violations: [{reason: Immutable, message: cannot be added}]}
 
-- name: "GR-U5: the annotation cannot be removed"
+- name: the annotation cannot be removed
   stored: {metadata: {annotations: {grove.io/auto-mnnvl: enabled}}}
   update: {metadata: {annotations: {grove.io/auto-mnnvl: null}}}
   expect: {allowed: false, violations: [{reason: Immutable, message: cannot be removed}]}
 
-- name: "GR-U6: a workload cannot opt out later"
+- name: a workload cannot opt out later
   stored: {metadata: {annotations: {grove.io/auto-mnnvl: enabled}}}
   update: {metadata: {annotations: {grove.io/auto-mnnvl: disabled}}}
   expect:
     allowed: false
     violations: [{reason: Immutable, message: is immutable and cannot be changed from "enabled" to "disabled"}]
 
-- name: "GR-U7: a workload cannot opt in later"
+- name: a workload cannot opt in later
   stored: {metadata: {annotations: {grove.io/auto-mnnvl: disabled}}}
   update: {metadata: {annotations: {grove.io/auto-mnnvl: enabled}}}
   expect:
     allowed: false
     violations: [{reason: Immutable, message: is immutable and cannot be changed from "disabled" to "enabled"}]
 
-- name: "GR-U8: other annotations may change"
+- name: other annotations may change
   stored: {metadata: {annotations: {grove.io/auto-mnnvl: enabled}}}
   update: {metadata: {annotations: {example.com/note: new}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GR-G2: a GPU request counts"
+- name: a GPU request counts
   create:
     spec:
       template:
@@ -161,7 +160,7 @@ cases:
         - {name: learner, spec: {podSpec: {containers: [{name: main, resources: {requests: {nvidia.com/gpu: "1"}}}]}}}
   expect: {allowed: true, warnings: [], patch: {metadata: {annotations: {grove.io/auto-mnnvl: enabled}}}}
 
-- name: "GR-G3: an init container counts"
+- name: an init container counts
   create:
     spec:
       template:
@@ -169,7 +168,7 @@ cases:
         - {name: learner, spec: {podSpec: {initContainers: [{name: main, resources: {limits: {nvidia.com/gpu: 1}}}]}}}
   expect: {allowed: true, warnings: [], patch: {metadata: {annotations: {grove.io/auto-mnnvl: enabled}}}}
 
-- name: "GR-G4: a limit of zero does not count"
+- name: a limit of zero does not count
   create:
     spec:
       template:
@@ -177,7 +176,7 @@ cases:
         - {name: learner, spec: {podSpec: {containers: [{name: main, resources: {limits: {nvidia.com/gpu: 0}}}]}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GR-G4: nor does zero in another spelling"
+- name: nor does zero in another spelling
   create:
     spec:
       template:
@@ -185,7 +184,7 @@ cases:
         - {name: learner, spec: {podSpec: {containers: [{name: main, resources: {limits: {nvidia.com/gpu: 0m}}}]}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GR-G5: other resources do not count"
+- name: other resources do not count
   create:
     spec:
       template:
@@ -193,11 +192,11 @@ cases:
         - {name: learner, spec: {podSpec: {containers: [{name: main, resources: {limits: {cpu: 2, amd.com/gpu: 1}}}]}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GR-G6: a workload with no cliques has no GPU"
+- name: a workload with no cliques has no GPU
   create: {spec: {template: {cliques: null}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GR-G6: nor have empty and null parts"
+- name: nor have empty and null parts
   create:
     spec:
       template:
@@ -208,7 +207,7 @@ cases:
         - {name: c, spec: {podSpec: {containers: [null, {name: main, resources: null}]}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GR-G7: a GPU in any clique counts"
+- name: a GPU in any clique counts
   create:
     spec:
       template:
@@ -217,7 +216,7 @@ cases:
         - {name: learner, spec: {podSpec: {containers: [{name: main, resources: {limits: {nvidia.com/gpu: 1}}}]}}}
   expect: {allowed: true, warnings: [], patch: {metadata: {annotations: {grove.io/auto-mnnvl: enabled}}}}
 
-- name: "D-16: turning the flag off neither faults nor unfreezes a workload"
+- name: turning the flag off neither faults nor unfreezes a workload
   params: {autoMNNVLEnabled: false}
   steps:
   - stored: {metadata: {annotations: {grove.io/auto-mnnvl: enabled}}}
@@ -227,7 +226,7 @@ cases:
   - update: {metadata: {annotations: {grove.io/auto-mnnvl: disabled}}}
     expect: {allowed: false, violations: [{reason: Immutable}]}
 
-- name: "D-17: a terminating workload keeps its annotation"
+- name: a terminating workload keeps its annotation
   steps:
   - create: {metadata: {finalizers: [grove.io/podcliqueset.grove.io]}}
     expect: {allowed: true}

@@ -1,4 +1,3 @@
-# An id in a name, such as GN-1, marks a case restated from upstream; see docs/catalogue.md.
 apiVersion: lockstep.dev/v1alpha1
 kind: FieldContractTest
 contract: contract.yaml
@@ -11,7 +10,7 @@ base:
       cliques: [{name: learner}]
       podCliqueScalingGroups: [{name: pool}]
 cases:
-- name: "GN-1: a group may be named in all three places"
+- name: a group may be named in all three places
   create:
     metadata: {annotations: {grove.io/mnnvl-group: training}}
     spec:
@@ -20,7 +19,7 @@ cases:
         podCliqueScalingGroups: [{name: pool, annotations: {grove.io/mnnvl-group: training}}]
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GN-2: with the flag off, a group cannot be named"
+- name: with the flag off, a group cannot be named
   params: {autoMNNVLEnabled: false}
   create:
     metadata: {annotations: {grove.io/mnnvl-group: training}}
@@ -35,7 +34,7 @@ cases:
     - {field: cliqueGroup, reason: Invalid, message: MNNVL is not enabled}
     - {field: scalingGroupGroup, reason: Invalid, message: MNNVL is not enabled}
 
-- name: "GN-3: none opts out in all three places"
+- name: none opts out in all three places
   create:
     metadata: {annotations: {grove.io/mnnvl-group: none}}
     spec:
@@ -44,7 +43,7 @@ cases:
         podCliqueScalingGroups: [{name: pool, annotations: {grove.io/mnnvl-group: none}}]
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GN-4: none is accepted with the flag off"
+- name: none is accepted with the flag off
   params: {autoMNNVLEnabled: false}
   create:
     metadata: {annotations: {grove.io/mnnvl-group: none}}
@@ -54,16 +53,16 @@ cases:
         podCliqueScalingGroups: [{name: pool, annotations: {grove.io/mnnvl-group: none}}]
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GN-5: nothing is defaulted"
+- name: nothing is defaulted
   create: {}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GN-5: nothing is needed with the flag off"
+- name: nothing is needed with the flag off
   params: {autoMNNVLEnabled: false}
   create: {}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GN-6: a name has no capitals"
+- name: a name has no capitals
   create:
     metadata: {annotations: {grove.io/mnnvl-group: Training}}
     spec:
@@ -77,7 +76,7 @@ cases:
     - {field: cliqueGroup, reason: Invalid, message: not a valid DNS-1123 label}
     - {field: scalingGroupGroup, reason: Invalid, message: not a valid DNS-1123 label}
 
-- name: "GN-7: a name cannot be empty"
+- name: a name cannot be empty
   create:
     metadata: {annotations: {grove.io/mnnvl-group: ""}}
     spec:
@@ -91,7 +90,7 @@ cases:
     - {field: cliqueGroup, reason: Invalid, message: must not be empty}
     - {field: scalingGroupGroup, reason: Invalid, message: must not be empty}
 
-- name: "GN-8: each clique is checked"
+- name: each clique is checked
   create:
     spec:
       template:
@@ -100,7 +99,7 @@ cases:
         - {name: b, annotations: {grove.io/mnnvl-group: -bad}}
   expect: {allowed: false, violations: [{reason: Invalid, message: not a valid DNS-1123 label}]}
 
-- name: "GN-9, GN-10: cliques may differ, and need no GPU"
+- name: cliques may differ, and need no GPU
   create:
     spec:
       template:
@@ -145,12 +144,12 @@ cases:
   create: {metadata: {annotations: {grove.io/mnnvl-group: Training}}}
   expect: {allowed: false, violations: [{message: DNS-1123}, {message: not enabled}]}
 
-- name: "GN-11: an update may leave it absent"
+- name: an update may leave it absent
   stored: {}
   update: {spec: {replicas: 2}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GN-12: an update may keep it, even with the flag off"
+- name: an update may keep it, even with the flag off
   steps:
   - stored:
       metadata: {annotations: {grove.io/mnnvl-group: training}}
@@ -164,7 +163,7 @@ cases:
     update: {spec: {replicas: 3}}
     expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GN-13: it cannot be added"
+- name: it cannot be added
   stored: {}
   update:
     metadata: {annotations: {grove.io/mnnvl-group: training}}
@@ -179,7 +178,7 @@ cases:
     - {field: cliqueGroup, reason: Immutable, message: cannot be added}
     - {field: scalingGroupGroup, reason: Immutable, message: cannot be added}
 
-- name: "GN-14: it cannot be removed"
+- name: it cannot be removed
   stored:
     metadata: {annotations: {grove.io/mnnvl-group: training}}
     spec:
@@ -196,7 +195,7 @@ cases:
     - {field: cliqueGroup, reason: Immutable, message: cannot be removed}
     - {field: scalingGroupGroup, reason: Immutable, message: cannot be removed}
 
-- name: "GN-15: it cannot be changed"
+- name: it cannot be changed
   stored:
     metadata: {annotations: {grove.io/mnnvl-group: training}}
     spec:
@@ -216,12 +215,12 @@ cases:
     - {field: cliqueGroup, reason: Immutable, message: is immutable}
     - {field: scalingGroupGroup, reason: Immutable, message: is immutable}
 
-- name: "GN-16: other annotations may change"
+- name: other annotations may change
   stored: {metadata: {annotations: {grove.io/mnnvl-group: training}}}
   update: {metadata: {annotations: {example.com/note: new}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GN-17: cliques may be reordered"
+- name: cliques may be reordered
   stored:
     spec:
       template:
@@ -236,7 +235,7 @@ cases:
         - {name: a, annotations: {grove.io/mnnvl-group: east}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "GN-18: reordering hides no change"
+- name: reordering hides no change
   stored:
     spec:
       template:

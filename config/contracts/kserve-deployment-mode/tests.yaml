@@ -1,4 +1,3 @@
-# An id in a name, such as KS-U1, marks a case restated from upstream; see docs/catalogue.md.
 apiVersion: lockstep.dev/v1alpha1
 kind: FieldContractTest
 contract: contract.yaml
@@ -9,7 +8,7 @@ base:
   spec:
     predictor: {model: {modelFormat: {name: onnx}}}
 cases:
-- name: "KS-U1: the recorded mode cannot change"
+- name: the recorded mode cannot change
   stored: {status: {deploymentMode: Knative}}
   update: {metadata: {annotations: {serving.kserve.io/deploymentMode: Standard}}}
   expect:
@@ -18,140 +17,140 @@ cases:
     - reason: RecordMismatch
       message: "update rejected: deploymentMode cannot be changed from 'Knative' to 'Standard'"
 
-- name: "KS-U2: the annotation may name the recorded mode"
+- name: the annotation may name the recorded mode
   stored: {status: {deploymentMode: Knative}}
   update: {metadata: {annotations: {serving.kserve.io/deploymentMode: Knative}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KS-U3: a record of RawDeployment is one of Standard"
+- name: a record of RawDeployment is one of Standard
   stored: {status: {deploymentMode: RawDeployment}}
   update: {metadata: {annotations: {serving.kserve.io/deploymentMode: Standard}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KS-U4: a record of Serverless is one of Knative"
+- name: a record of Serverless is one of Knative
   stored: {status: {deploymentMode: Serverless}}
   update: {metadata: {annotations: {serving.kserve.io/deploymentMode: Knative}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KS-U5: a record in its old spelling binds"
+- name: a record in its old spelling binds
   stored: {status: {deploymentMode: RawDeployment}}
   update: {metadata: {annotations: {serving.kserve.io/deploymentMode: Knative}}}
   expect: {allowed: false, reason: RecordMismatch, message: "from 'Standard' to 'Knative'"}
 
-- name: "KS-U6: a terminating service may change its mode"
+- name: a terminating service may change its mode
   steps:
   - stored: {metadata: {finalizers: [inferenceservice.finalizers], deletionTimestamp: "2026-03-01T00:00:00Z"}}
   - stored: {status: {deploymentMode: Knative}}
     update: {metadata: {annotations: {serving.kserve.io/deploymentMode: Standard}}}
     expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KS-U7: before the record, Knative may be set"
+- name: before the record, Knative may be set
   stored: {metadata: {annotations: {serving.kserve.io/deploymentMode: Standard}}}
   update: {metadata: {annotations: {serving.kserve.io/deploymentMode: Knative}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KS-U8: before the record, Serverless may be set"
+- name: before the record, Serverless may be set
   stored: {status: {deploymentMode: ""}}
   update: {metadata: {annotations: {serving.kserve.io/deploymentMode: Serverless}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KS-U9: before the record, Standard may be set"
+- name: before the record, Standard may be set
   stored: {metadata: {annotations: {serving.kserve.io/deploymentMode: Knative}}}
   update: {metadata: {annotations: {serving.kserve.io/deploymentMode: Standard}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KS-U10: before the record, the annotation may be absent"
+- name: before the record, the annotation may be absent
   stored: {status: {deploymentMode: ""}}
   update: {metadata: {finalizers: [inferenceservice.finalizers]}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KS-U11 (differs): an unchanged service that breaks another rule is admitted"
+- name: (differs) an unchanged service that breaks another rule is admitted
   stored: {metadata: {annotations: {serving.kserve.io/deploymentMode: Serverless}}, spec: {canary: [{name: next}]}}
   update: {}
   expect: {allowed: true, violations: [{reason: Invalid, field: canary, tolerated: true}], patch: {}}
 
-- name: "KS-U12: a terminating service that breaks another rule is admitted without a warning"
+- name: a terminating service that breaks another rule is admitted without a warning
   steps:
   - stored: {metadata: {finalizers: [inferenceservice.finalizers], deletionTimestamp: "2026-03-01T00:00:00Z"}}
   - stored: {metadata: {annotations: {serving.kserve.io/deploymentMode: Serverless}}, spec: {canary: [{name: next}]}}
     update: {metadata: {finalizers: null}}
     expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KS-U13: a service written as Serverless can be applied again"
+- name: a service written as Serverless can be applied again
   stored: {metadata: {annotations: {serving.kserve.io/deploymentMode: Serverless}}, status: {deploymentMode: Knative}}
   update: {}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KS-U14: a service written as RawDeployment can be applied again"
+- name: a service written as RawDeployment can be applied again
   stored:
     metadata: {annotations: {serving.kserve.io/deploymentMode: RawDeployment}}
     status: {deploymentMode: Standard}
   update: {}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KS-U15: an old name is no way to another mode"
+- name: an old name is no way to another mode
   stored: {metadata: {annotations: {serving.kserve.io/deploymentMode: Standard}}, status: {deploymentMode: Standard}}
   update: {metadata: {annotations: {serving.kserve.io/deploymentMode: Serverless}}}
   expect: {allowed: false, reason: RecordMismatch, message: "from 'Standard' to 'Serverless'"}
 
-- name: "KS-P1: an empty mode is Standard"
+- name: an empty mode is Standard
   create: {metadata: {annotations: {serving.kserve.io/deploymentMode: ""}}}
   expect: {allowed: true, warnings: [], patch: {}, record: {deploymentMode: Standard}}
 
-- name: "KS-P2, KS-S1: Standard is recorded as it is"
+- name: Standard is recorded as it is
   create: {metadata: {annotations: {serving.kserve.io/deploymentMode: Standard}}}
   expect: {allowed: true, warnings: [], patch: {}, record: {deploymentMode: Standard}}
 
-- name: "KS-P3, KS-S2: Knative is recorded as it is"
+- name: Knative is recorded as it is
   params: {defaultMode: ""}
   create: {metadata: {annotations: {serving.kserve.io/deploymentMode: Knative}}}
   expect: {allowed: true, warnings: [], patch: {}, record: {deploymentMode: Knative}}
 
-- name: "KS-P4, KS-S3: ModelMesh is recorded as it is"
+- name: ModelMesh is recorded as it is
   create: {metadata: {annotations: {serving.kserve.io/deploymentMode: ModelMesh}}}
   expect: {allowed: true, warnings: [], patch: {}, record: {deploymentMode: ModelMesh}}
 
-- name: "KS-P5, KS-M2 (differs): RawDeployment is recorded as Standard, and not rewritten"
+- name: (differs) RawDeployment is recorded as Standard, and not rewritten
   create: {metadata: {annotations: {serving.kserve.io/deploymentMode: RawDeployment}}}
   expect: {allowed: true, warnings: [], patch: {}, record: {deploymentMode: Standard}}
 
-- name: "KS-P6, KS-M3 (differs): Serverless is recorded as Knative, and not rewritten"
+- name: (differs) Serverless is recorded as Knative, and not rewritten
   create: {metadata: {annotations: {serving.kserve.io/deploymentMode: Serverless}}}
   expect: {allowed: true, warnings: [], patch: {}, record: {deploymentMode: Knative}}
 
-- name: "KS-P7, D-3 (differs): an unknown mode stays as written, and is refused"
+- name: (differs) an unknown mode stays as written, and is refused
   steps:
   - create: {metadata: {annotations: {serving.kserve.io/deploymentMode: Foo}}}
     expect: {allowed: false, violations: [{reason: Invalid, message: Foo}], patch: {}}
   - create: {metadata: {annotations: {serving.kserve.io/deploymentMode: knative}}}
     expect: {allowed: false, violations: [{reason: Invalid}]}
 
-- name: "KS-M1, KS-G1: a new service gets the cluster's default"
+- name: a new service gets the cluster's default
   params: {defaultMode: Standard}
   create: {}
   expect: {allowed: true, warnings: [], patch: {metadata: {annotations: {serving.kserve.io/deploymentMode: Standard}}}}
 
-- name: "KS-G1: the default may be ModelMesh"
+- name: the default may be ModelMesh
   params: {defaultMode: ModelMesh}
   create: {}
   expect: {allowed: true, warnings: [], patch: {metadata: {annotations: {serving.kserve.io/deploymentMode: ModelMesh}}}}
 
-- name: "KS-S4, KS-G1 (differs): a default of Knative is recorded, and written too"
+- name: (differs) a default of Knative is recorded, and written too
   create: {}
   expect:
     allowed: true
     patch: {metadata: {annotations: {serving.kserve.io/deploymentMode: Knative}}}
     record: {deploymentMode: Knative}
 
-- name: "KS-S5: a record of RawDeployment is respelled"
+- name: a record of RawDeployment is respelled
   stored: {status: {deploymentMode: RawDeployment}}
   expect: {violations: [], record: {deploymentMode: Standard}}
 
-- name: "KS-S6: a record of Serverless is respelled"
+- name: a record of Serverless is respelled
   stored: {status: {deploymentMode: Serverless}}
   expect: {violations: [], record: {deploymentMode: Knative}}
 
-- name: "KS-G2: a default of RawDeployment is Standard"
+- name: a default of RawDeployment is Standard
   params: {defaultMode: RawDeployment}
   create: {}
   expect:
@@ -159,7 +158,7 @@ cases:
     patch: {metadata: {annotations: {serving.kserve.io/deploymentMode: RawDeployment}}}
     record: {deploymentMode: Standard}
 
-- name: "KS-G3: a default of Serverless is Knative"
+- name: a default of Serverless is Knative
   params: {defaultMode: Serverless}
   create: {}
   expect:
@@ -167,7 +166,7 @@ cases:
     patch: {metadata: {annotations: {serving.kserve.io/deploymentMode: Serverless}}}
     record: {deploymentMode: Knative}
 
-- name: "KS-G5: an unknown default refuses the services that would get it"
+- name: an unknown default refuses the services that would get it
   params: {defaultMode: invalid-mode}
   steps:
   - create: {}
@@ -175,43 +174,43 @@ cases:
   - create: {metadata: {annotations: {serving.kserve.io/deploymentMode: Standard}}}
     expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KS-G7: with no default, nothing is written or recorded"
+- name: with no default, nothing is written or recorded
   params: {defaultMode: ""}
   create: {}
   expect: {allowed: true, patch: {}, record: {}}
 
-- name: "KS-C1: an empty list of canaries needs no particular mode"
+- name: an empty list of canaries needs no particular mode
   steps:
   - create: {metadata: {annotations: {serving.kserve.io/deploymentMode: Standard}}, spec: {canary: []}}
     expect: {allowed: true, violations: [], warnings: [], patch: {}}
   - stored: {metadata: {annotations: {serving.kserve.io/deploymentMode: Knative}}, status: null}
     expect: {violations: []}
 
-- name: "KS-C2: Standard allows a canary"
+- name: Standard allows a canary
   create:
     metadata: {annotations: {serving.kserve.io/deploymentMode: Standard}}
     spec: {canary: [{name: next, trafficPercent: 10}]}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KS-C3: Standard allows two canaries"
+- name: Standard allows two canaries
   create:
     metadata: {annotations: {serving.kserve.io/deploymentMode: Standard}}
     spec: {canary: [{name: a, trafficPercent: 25}, {name: b, trafficPercent: 25}]}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KS-C4: Standard allows canaries that take all the traffic"
+- name: Standard allows canaries that take all the traffic
   create:
     metadata: {annotations: {serving.kserve.io/deploymentMode: Standard}}
     spec: {canary: [{name: a, trafficPercent: 50}, {name: b, trafficPercent: 50}]}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KS-C5: Standard allows a canary with no traffic"
+- name: Standard allows a canary with no traffic
   create:
     metadata: {annotations: {serving.kserve.io/deploymentMode: Standard}}
     spec: {canary: [{name: next, trafficPercent: 0}]}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KS-C6: a canary is refused under the default mode, and with no mode"
+- name: a canary is refused under the default mode, and with no mode
   steps:
   - create: {spec: {canary: [{name: next, trafficPercent: 10}]}}
     expect:
@@ -232,18 +231,18 @@ cases:
       allowed: false
       violations: [{reason: Invalid, field: canary, message: only supported in Standard deployment mode}]
 
-- name: "D-1 (differs): a new cluster default leaves existing services alone"
+- name: (differs) a new cluster default leaves existing services alone
   params: {defaultMode: Standard}
   stored: {status: {deploymentMode: Knative}}
   update: {metadata: {labels: {touched: "1"}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "D-2: the annotation may be removed"
+- name: the annotation may be removed
   stored: {metadata: {annotations: {serving.kserve.io/deploymentMode: Standard}}, status: {deploymentMode: Standard}}
   update: {metadata: {annotations: null}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "D-4 (differs): a stored unknown mode is tolerated, and can be repaired to the record"
+- name: (differs) a stored unknown mode is tolerated, and can be repaired to the record
   steps:
   - stored: {metadata: {annotations: {serving.kserve.io/deploymentMode: Foo}}, status: {deploymentMode: Knative}}
     update: {metadata: {labels: {touched: "1"}}}
@@ -256,11 +255,11 @@ cases:
   - update: {metadata: {annotations: {serving.kserve.io/deploymentMode: Knative}}}
     expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "D-5: RawDeployment allows a canary"
+- name: RawDeployment allows a canary
   create: {metadata: {annotations: {serving.kserve.io/deploymentMode: RawDeployment}}, spec: {canary: [{name: next}]}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "D-6: an empty mode agrees with a record of Standard"
+- name: an empty mode agrees with a record of Standard
   stored: {status: {deploymentMode: Standard}}
   update: {metadata: {annotations: {serving.kserve.io/deploymentMode: ""}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}

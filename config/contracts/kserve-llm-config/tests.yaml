@@ -1,4 +1,3 @@
-# An id in a name, such as LC-1, marks a case restated from upstream; see docs/catalogue.md.
 apiVersion: lockstep.dev/v1alpha1
 kind: FieldContractTest
 contract: contract.yaml
@@ -9,7 +8,7 @@ base:
   spec:
     template: {containers: [{name: main, args: [--fast]}]}
 cases:
-- name: "LC-1: a config cannot refer to others"
+- name: a config cannot refer to others
   create: {spec: {baseRefs: [{name: other}]}}
   expect:
     allowed: false
@@ -19,29 +18,29 @@ cases:
   create: {spec: {baseRefs: []}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "LC-2: the scheduler cannot have zero replicas"
+- name: the scheduler cannot have zero replicas
   create: {spec: {router: {scheduler: {replicas: 0}}}}
   expect:
     allowed: false
     violations:
     - {reason: Invalid, path: spec.router.scheduler.replicas, message: scheduler replicas must be greater than zero}
 
-- name: "LC-3: nor fewer"
+- name: nor fewer
   create: {spec: {router: {scheduler: {replicas: -1}}}}
   expect:
     allowed: false
     violations:
     - {reason: Invalid, path: spec.router.scheduler.replicas, message: scheduler replicas must be greater than zero}
 
-- name: "LC-4: it may have two"
+- name: it may have two
   create: {spec: {router: {scheduler: {replicas: 2}}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "LC-5: it may have one"
+- name: it may have one
   create: {spec: {router: {scheduler: {replicas: 1}}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "LC-6: it need not say"
+- name: it need not say
   create: {spec: {router: {scheduler: {}}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
@@ -51,18 +50,18 @@ cases:
     spec: {baseRefs: [{name: other}], router: {scheduler: {replicas: 0}}}
   expect: {allowed: false, violations: [{reason: Forbidden}, {reason: Invalid}]}
 
-- name: "LC-8, LC-10: a template is admitted"
+- name: a template is admitted
   create: {spec: {model: {name: "{{ .Name }} with spaces"}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "LC-7, LC-9 (differs): templates are not rendered, so a broken one is admitted too"
+- name: (differs) templates are not rendered, so a broken one is admitted too
   steps:
   - create: {spec: {model: {name: "{{ .NoSuchField }}"}}}
     expect: {allowed: true, violations: [], warnings: [], patch: {}}
   - update: {spec: {model: {name: '{{ "unclosed }}'}}}
     expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "LC-11: a well-known config in KServe's namespace cannot be deleted"
+- name: a well-known config in KServe's namespace cannot be deleted
   stored: {metadata: {name: kserve-config-llm-template, namespace: kserve}}
   delete: true
   expect:
@@ -70,7 +69,7 @@ cases:
     violations: [{reason: Protected, message: well-known config kserve/kserve-config-llm-template cannot be deleted}]
     warnings: []
 
-- name: "LC-12: the same name in another namespace can"
+- name: the same name in another namespace can
   stored: {metadata: {name: kserve-config-llm-template, namespace: models}}
   delete: true
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
@@ -101,7 +100,7 @@ cases:
   - update: {}
     expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "D-18 (differs): adding to a well-known config warns"
+- name: (differs) adding to a well-known config warns
   stored: {metadata: {name: kserve-config-llm-template, namespace: models}}
   update: {spec: {template: {containers: [{name: main, args: [--fast, --quiet]}]}}}
   expect:
@@ -109,7 +108,7 @@ cases:
     violations: []
     warnings: [modifying well-known config models/kserve-config-llm-template is not recommended]
 
-- name: "D-19: changing or removing a part of a well-known config warns, in any namespace"
+- name: changing or removing a part of a well-known config warns, in any namespace
   steps:
   - stored: {metadata: {name: kserve-config-llm-template, namespace: models}}
     update: {spec: {template: {containers: [{name: main, args: [--slow]}]}}}
@@ -133,7 +132,7 @@ cases:
   update: {spec: {router: {scheduler: {replicas: 2}}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "D-20: a terminating config is not judged"
+- name: a terminating config is not judged
   steps:
   - stored: {metadata: {name: kserve-config-llm-template, finalizers: [serving.kserve.io/llmisvcconfig-finalizer]}}
     delete: true

@@ -1,4 +1,3 @@
-# An id in a name, such as KQ-L1, marks a case restated from upstream; see docs/catalogue.md.
 apiVersion: lockstep.dev/v1alpha1
 kind: FieldContractTest
 contract: contract.yaml
@@ -15,7 +14,7 @@ base:
       leaderTemplate: {spec: {containers: [{name: head, image: shard}]}}
       workerTemplate: {spec: {containers: [{name: shard, image: shard}]}}
 cases:
-- name: "KQ-L1: a priority class changes nothing"
+- name: a priority class changes nothing
   create: {metadata: {labels: {kueue.x-k8s.io/queue-name: default, kueue.x-k8s.io/priority-class: high}}}
   expect:
     allowed: true
@@ -23,7 +22,7 @@ cases:
     patch:
       spec: {leaderWorkerTemplate: {workerTemplate: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "1"}}}}}
 
-- name: "KQ-L2: a set that Kueue has put in the default queue gets the offset"
+- name: a set that Kueue has put in the default queue gets the offset
   create: {metadata: {labels: {kueue.x-k8s.io/queue-name: default}}}
   expect:
     allowed: true
@@ -31,7 +30,7 @@ cases:
     patch:
       spec: {leaderWorkerTemplate: {workerTemplate: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "1"}}}}}
 
-- name: "KQ-L3: a queued set with a leader template gets the offset, on its workers alone"
+- name: a queued set with a leader template gets the offset, on its workers alone
   create: {}
   expect:
     allowed: true
@@ -39,7 +38,7 @@ cases:
     patch:
       spec: {leaderWorkerTemplate: {workerTemplate: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "1"}}}}}
 
-- name: "KQ-L4: a set with no queue gets none"
+- name: a set with no queue gets none
   create: {metadata: {labels: null}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
@@ -47,7 +46,7 @@ cases:
   create: {metadata: {labels: {kueue.x-k8s.io/queue-name: ""}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KQ-L5: a set with no leader template gets none"
+- name: a set with no leader template gets none
   create:
     metadata: {labels: {kueue.x-k8s.io/queue-name: default}}
     spec: {leaderWorkerTemplate: {leaderTemplate: null}}
@@ -61,7 +60,7 @@ cases:
     patch:
       spec: {leaderWorkerTemplate: {workerTemplate: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "1"}}}}}
 
-- name: "KQ-L6: the queue of the templates plays no part"
+- name: the queue of the templates plays no part
   create:
     spec:
       leaderWorkerTemplate:
@@ -73,7 +72,7 @@ cases:
     patch:
       spec: {leaderWorkerTemplate: {workerTemplate: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "1"}}}}}
 
-- name: "KQ-L7: a worker template's queue does not make up for a leader template"
+- name: a worker template's queue does not make up for a leader template
   create:
     spec:
       leaderWorkerTemplate:
@@ -81,7 +80,7 @@ cases:
         workerTemplate: {metadata: {labels: {kueue.x-k8s.io/queue-name: other}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KQ-L8: grouped workers get none"
+- name: grouped workers get none
   create:
     metadata: {labels: {kueue.x-k8s.io/queue-name: default}}
     spec: {leaderWorkerTemplate: {workerTemplate: {metadata: {annotations: {kueue.x-k8s.io/podset-group-name: ranks}}}}}
@@ -96,7 +95,7 @@ cases:
     patch:
       spec: {leaderWorkerTemplate: {workerTemplate: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "1"}}}}}
 
-- name: "KQ-L9: grouped workers cannot have an offset"
+- name: grouped workers cannot have an offset
   create:
     spec:
       leaderWorkerTemplate:
@@ -110,7 +109,7 @@ cases:
       field: workerOffsetFormat
       message: "may not be set when 'kueue.x-k8s.io/podset-group-name' is specified"
 
-- name: "KQ-V2, KQ-V3, KQ-V4, KQ-V5, KQ-V6: the leader's offset has the same checks"
+- name: the leader's offset has the same checks
   steps:
   - create:
       spec:
@@ -162,7 +161,7 @@ cases:
       spec: {leaderWorkerTemplate: {workerTemplate: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: null}}}}}
     expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "D-13: an update that drops the offset gets it back"
+- name: an update that drops the offset gets it back
   steps:
   - create: {}
     expect: {allowed: true}
@@ -175,7 +174,7 @@ cases:
         spec:
           leaderWorkerTemplate: {workerTemplate: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "1"}}}}
 
-- name: "D-13 (differs): another offset on update is refused, and not reset"
+- name: (differs) another offset on update is refused, and not reset
   steps:
   - create: {}
     expect: {allowed: true}
@@ -186,7 +185,7 @@ cases:
       violations: [{reason: Drifted, message: 'must be "1", the value the defaulting webhook would set'}]
       patch: {}
 
-- name: "D-14: grouping the workers needs the offset dropped in the same update"
+- name: grouping the workers needs the offset dropped in the same update
   steps:
   - create: {}
     expect: {allowed: true}
@@ -201,7 +200,7 @@ cases:
             metadata: {annotations: {kueue.x-k8s.io/podset-group-name: ranks, kueue.x-k8s.io/pod-index-offset: null}}
     expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "D-15: a set with no queue has its offset checked too"
+- name: a set with no queue has its offset checked too
   create:
     metadata: {labels: null}
     spec:

@@ -1,4 +1,3 @@
-# An id in a name, such as KQ-V1, marks a case restated from upstream; see docs/catalogue.md.
 apiVersion: lockstep.dev/v1alpha1
 kind: FieldContractTest
 contract: contract.yaml
@@ -14,26 +13,26 @@ base:
       Launcher: {replicas: 1, template: {spec: {containers: [{name: mpirun, image: solver}]}}}
       Worker: {replicas: 3, template: {spec: {containers: [{name: rank, image: solver}]}}}
 cases:
-- name: "KQ-V1, KQ-M7: a plain job gets no offset"
+- name: a plain job gets no offset
   create: {}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KQ-V2: a plain job may set its own offset"
+- name: a plain job may set its own offset
   create:
     spec: {mpiReplicaSpecs: {Worker: {template: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "1"}}}}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KQ-V3: an offset must be a number"
+- name: an offset must be a number
   create:
     spec: {mpiReplicaSpecs: {Worker: {template: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: invalid}}}}}}
   expect: {allowed: false, violations: [{reason: Invalid, message: must be a non-negative integer}]}
 
-- name: "KQ-V4: an offset cannot be negative"
+- name: an offset cannot be negative
   create:
     spec: {mpiReplicaSpecs: {Worker: {template: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "-1"}}}}}}
   expect: {allowed: false, violations: [{reason: Invalid, message: must be a non-negative integer}]}
 
-- name: "KQ-V5: a grouped template cannot have an offset"
+- name: a grouped template cannot have an offset
   create:
     spec:
       mpiReplicaSpecs:
@@ -44,7 +43,7 @@ cases:
     allowed: false
     violations: [{reason: Forbidden, message: "may not be set when 'kueue.x-k8s.io/podset-group-name' is specified"}]
 
-- name: "KQ-V6: a grouped template gets that error alone"
+- name: a grouped template gets that error alone
   create:
     spec:
       mpiReplicaSpecs:
@@ -69,7 +68,7 @@ cases:
     spec: {mpiReplicaSpecs: {Launcher: {template: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: first}}}}}}
   expect: {allowed: false, violations: [{reason: Invalid, message: must be a non-negative integer}]}
 
-- name: "D-12: an offset is a 32-bit integer in any decimal spelling"
+- name: an offset is a 32-bit integer in any decimal spelling
   steps:
   - create:
       spec:
@@ -107,7 +106,7 @@ cases:
       spec: {mpiReplicaSpecs: {Worker: {template: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "-0"}}}}}}
     expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KQ-M1: a launcher that runs as a worker shifts the workers by one"
+- name: a launcher that runs as a worker shifts the workers by one
   create: {spec: {runLauncherAsWorker: true}}
   expect:
     allowed: true
@@ -115,7 +114,7 @@ cases:
     patch:
       spec: {mpiReplicaSpecs: {Worker: {template: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "1"}}}}}}
 
-- name: "KQ-M2: another replica type changes nothing"
+- name: another replica type changes nothing
   create: {spec: {runLauncherAsWorker: true, mpiReplicaSpecs: {Extra: {replicas: 1}}}}
   expect:
     allowed: true
@@ -123,11 +122,11 @@ cases:
     patch:
       spec: {mpiReplicaSpecs: {Worker: {template: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "1"}}}}}}
 
-- name: "KQ-M3: there is no offset without a launcher"
+- name: there is no offset without a launcher
   create: {spec: {runLauncherAsWorker: true, mpiReplicaSpecs: {Launcher: null, Extra: {replicas: 1}}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KQ-M4: there is no offset with a null launcher"
+- name: there is no offset with a null launcher
   create:
     apiVersion: kubeflow.org/v2beta1
     kind: MPIJob
@@ -135,7 +134,7 @@ cases:
     spec: {runLauncherAsWorker: true, mpiReplicaSpecs: {Launcher: null, Worker: {replicas: 3}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KQ-M5: there is no offset with null workers"
+- name: there is no offset with null workers
   create:
     apiVersion: kubeflow.org/v2beta1
     kind: MPIJob
@@ -143,11 +142,11 @@ cases:
     spec: {runLauncherAsWorker: true, mpiReplicaSpecs: {Launcher: {replicas: 1}, Worker: null}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KQ-M6: there is no offset if the launcher does not run as a worker"
+- name: there is no offset if the launcher does not run as a worker
   create: {spec: {runLauncherAsWorker: false}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KQ-M8: with the gate off, nothing is written or checked"
+- name: with the gate off, nothing is written or checked
   params: {topologyAwareScheduling: false}
   steps:
   - create: {spec: {runLauncherAsWorker: true}}
@@ -157,11 +156,11 @@ cases:
         mpiReplicaSpecs: {Worker: {template: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: invalid}}}}}
     expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KQ-M9: there is no offset without workers"
+- name: there is no offset without workers
   create: {spec: {runLauncherAsWorker: true, mpiReplicaSpecs: {Worker: null}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KQ-M10: the workers' other annotations are kept"
+- name: the workers' other annotations are kept
   create:
     spec:
       runLauncherAsWorker: true
@@ -172,14 +171,14 @@ cases:
     patch:
       spec: {mpiReplicaSpecs: {Worker: {template: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "1"}}}}}}
 
-- name: "KQ-M11: there is no offset if the launcher is grouped"
+- name: there is no offset if the launcher is grouped
   create:
     spec:
       runLauncherAsWorker: true
       mpiReplicaSpecs: {Launcher: {template: {metadata: {annotations: {kueue.x-k8s.io/podset-group-name: ranks}}}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KQ-C1: a grouped job cannot have an offset"
+- name: a grouped job cannot have an offset
   create:
     spec:
       mpiReplicaSpecs:
@@ -191,33 +190,33 @@ cases:
     allowed: false
     violations: [{reason: Forbidden, message: "may not be set when 'kueue.x-k8s.io/podset-group-name' is specified"}]
 
-- name: "KQ-U1: a plain job may keep its offset"
+- name: a plain job may keep its offset
   stored:
     spec: {mpiReplicaSpecs: {Worker: {template: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "1"}}}}}}
   update: {metadata: {labels: {touched: "1"}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KQ-U2: a plain job may drop its offset"
+- name: a plain job may drop its offset
   stored:
     spec: {mpiReplicaSpecs: {Worker: {template: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "1"}}}}}}
   update:
     spec: {mpiReplicaSpecs: {Worker: {template: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: null}}}}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KQ-U3: a plain job may change its offset"
+- name: a plain job may change its offset
   stored:
     spec: {mpiReplicaSpecs: {Worker: {template: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "1"}}}}}}
   update:
     spec: {mpiReplicaSpecs: {Worker: {template: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "5"}}}}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KQ-U4: a plain job may gain an offset"
+- name: a plain job may gain an offset
   stored: {}
   update:
     spec: {mpiReplicaSpecs: {Worker: {template: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "1"}}}}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KQ-U5: with the gate off, the offset may be dropped"
+- name: with the gate off, the offset may be dropped
   params: {topologyAwareScheduling: false}
   stored:
     spec:
@@ -227,7 +226,7 @@ cases:
     spec: {mpiReplicaSpecs: {Worker: {template: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: null}}}}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KQ-U6: a stored invalid offset can be repaired"
+- name: a stored invalid offset can be repaired
   steps:
   - stored:
       spec:
@@ -242,7 +241,7 @@ cases:
       spec: {mpiReplicaSpecs: {Worker: {template: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "1"}}}}}}
     expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KQ-U7: a grouped job can be repaired by dropping its offset"
+- name: a grouped job can be repaired by dropping its offset
   stored:
     spec:
       runLauncherAsWorker: true
@@ -255,7 +254,7 @@ cases:
     spec: {mpiReplicaSpecs: {Worker: {template: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: null}}}}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "KQ-U8: the offset cannot be tampered with"
+- name: the offset cannot be tampered with
   stored:
     spec:
       runLauncherAsWorker: true
@@ -266,7 +265,7 @@ cases:
     allowed: false
     violations: [{reason: Drifted, message: 'must be "1", the value the defaulting webhook would set'}]
 
-- name: "KQ-U9 (differs): a grouped job may keep the offset that it was stored with"
+- name: (differs) a grouped job may keep the offset that it was stored with
   steps:
   - stored:
       spec:
@@ -289,7 +288,7 @@ cases:
       - {reason: Forbidden}
       - {reason: Drifted, message: 'must be "", the value the defaulting webhook would set'}
 
-- name: "D-7: an invalid offset on a new job is overwritten, with a warning"
+- name: an invalid offset on a new job is overwritten, with a warning
   create:
     spec:
       runLauncherAsWorker: true
@@ -301,7 +300,7 @@ cases:
     patch:
       spec: {mpiReplicaSpecs: {Worker: {template: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "1"}}}}}}
 
-- name: "D-7: another offset on a new job is overwritten, with a warning"
+- name: another offset on a new job is overwritten, with a warning
   create:
     spec:
       runLauncherAsWorker: true
@@ -313,7 +312,7 @@ cases:
     patch:
       spec: {mpiReplicaSpecs: {Worker: {template: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "1"}}}}}}
 
-- name: "D-8: the queue plays no part"
+- name: the queue plays no part
   create: {metadata: {labels: null}, spec: {runLauncherAsWorker: true}}
   expect:
     allowed: true
@@ -321,7 +320,7 @@ cases:
     patch:
       spec: {mpiReplicaSpecs: {Worker: {template: {metadata: {annotations: {kueue.x-k8s.io/pod-index-offset: "1"}}}}}}
 
-- name: "D-9 (differs): a job stored without its offset can lose its finalizer"
+- name: (differs) a job stored without its offset can lose its finalizer
   steps:
   - stored: {metadata: {finalizers: [example.com/cleanup]}, spec: {runLauncherAsWorker: true}}
     delete: true
@@ -329,7 +328,7 @@ cases:
   - update: {metadata: {finalizers: null}}
     expect: {allowed: true, violations: [{reason: Drifted, tolerated: true}], patch: {}}
 
-- name: "D-10: the offset cannot be dropped or respelled"
+- name: the offset cannot be dropped or respelled
   steps:
   - stored:
       spec:
@@ -346,7 +345,7 @@ cases:
       allowed: false
       violations: [{reason: Drifted, message: 'must be "1", the value the defaulting webhook would set'}]
 
-- name: "D-11: the offset may stay when the launcher stops running as a worker"
+- name: the offset may stay when the launcher stops running as a worker
   stored:
     spec:
       runLauncherAsWorker: true

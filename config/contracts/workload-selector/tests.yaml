@@ -1,4 +1,3 @@
-# An id in a name, such as K8-1, marks a case restated from upstream; see docs/catalogue.md.
 apiVersion: lockstep.dev/v1alpha1
 kind: FieldContractTest
 contract: contract.yaml
@@ -10,13 +9,13 @@ base:
     selector: {matchLabels: {app: web}}
     template: {metadata: {labels: {app: web}}}
 cases:
-- name: "K8-1: a Deployment's selector is frozen through apps/v1beta2"
+- name: a Deployment's selector is frozen through apps/v1beta2
   request: {apiVersion: apps/v1beta2}
   stored: {}
   update: {spec: {selector: {matchLabels: {app: api}}, template: {metadata: {labels: {app: api}}}}}
   expect: {allowed: false, violations: [{reason: Immutable, path: spec.selector, message: field is immutable}]}
 
-- name: "K8-2: it may change through apps/v1beta1, and the new one is then frozen"
+- name: it may change through apps/v1beta1, and the new one is then frozen
   steps:
   - request: {apiVersion: apps/v1beta1}
     stored: {}
@@ -25,13 +24,13 @@ cases:
   - update: {spec: {selector: {matchLabels: {app: web}}}}
     expect: {allowed: false, violations: [{reason: Immutable}]}
 
-- name: "K8-3: it may change through extensions/v1beta1"
+- name: it may change through extensions/v1beta1
   request: {apiVersion: extensions/v1beta1}
   stored: {}
   update: {spec: {selector: {matchLabels: {app: api}}, template: {metadata: {labels: {app: api}}}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "K8-4: it is frozen through apps/v1"
+- name: it is frozen through apps/v1
   steps:
   - stored: {}
     update: {spec: {selector: {matchLabels: {app: api}}, template: {metadata: {labels: {app: api}}}}}
@@ -39,25 +38,25 @@ cases:
   - update: {spec: {selector: null}}
     expect: {allowed: false, violations: [{reason: Immutable, path: spec.selector, message: field is immutable}]}
 
-- name: "K8-5: a ReplicaSet's is frozen through apps/v1beta2"
+- name: a ReplicaSet's is frozen through apps/v1beta2
   request: {apiVersion: apps/v1beta2}
   stored: {apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}}}}
   update: {spec: {selector: {matchLabels: {app: api}}, template: {metadata: {labels: {app: api}}}}}
   expect: {allowed: false, violations: [{reason: Immutable, path: spec.selector, message: field is immutable}]}
 
-- name: "K8-6: a ReplicaSet's may change through extensions/v1beta1"
+- name: a ReplicaSet's may change through extensions/v1beta1
   request: {apiVersion: extensions/v1beta1}
   stored: {apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}}}}
   update: {spec: {selector: {matchLabels: {app: api}}, template: {metadata: {labels: {app: api}}}}}
   expect: {allowed: true, violations: [], warnings: [], patch: {}}
 
-- name: "K8-7: a DaemonSet's is frozen through apps/v1beta2"
+- name: a DaemonSet's is frozen through apps/v1beta2
   request: {apiVersion: apps/v1beta2}
   stored: {apiVersion: apps/v1, kind: DaemonSet, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}}}}
   update: {spec: {selector: {matchLabels: {app: api}}, template: {metadata: {labels: {app: api}}}}}
   expect: {allowed: false, violations: [{reason: Immutable, path: spec.selector, message: field is immutable}]}
 
-- name: "K8-8: a DaemonSet's may change through extensions/v1beta1"
+- name: a DaemonSet's may change through extensions/v1beta1
   request: {apiVersion: extensions/v1beta1}
   stored: {apiVersion: apps/v1, kind: DaemonSet, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}}}}
   update: {spec: {selector: {matchLabels: {app: api}}, template: {metadata: {labels: {app: api}}}}}

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::finding::{Check, Finding, without_repeats};
 use super::subject::Subject;
 use super::types::World;
-use super::{defaults, entries, fit, freezes, server, subresources};
+use super::{defaults, entries, fit, freezes, server, subresources, targets};
 use crate::contract::Contract;
 use crate::json::path::Path;
 use crate::schema::{Schema, served_versions};
@@ -43,7 +43,9 @@ pub fn check_targets(contract: &Contract, crds: &[&Value]) -> Vec<TargetFindings
         let before = checked.len();
         checked.extend(crds.iter().filter(|crd| defines(crd, target)).map(|crd| against_crd(contract, target, crd)));
         if checked.len() == before {
-            checked.push(check_target(contract, target, Schema::built_in(&target.api_version, &target.kind)));
+            let mut own = check_target(contract, target, Schema::built_in(&target.api_version, &target.kind));
+            own.findings.splice(..0, targets::unserved(contract, target));
+            checked.push(own);
         }
     }
     checked

@@ -23,7 +23,7 @@ macro_rules! checks {
 }
 
 checks! {
-    /// The CRD does not serve the target's version.
+    /// The CRD does not serve the target's version, or Kubernetes the built-in target.
     UnknownVersion,
     /// A path, or a field in an expression, is not in the schema.
     UnknownField,
@@ -65,7 +65,7 @@ checks! {
     SelfDerived,
     /// A default under `[name=X]` adds no such item.
     MissingItem,
-    /// An `oldSelf` rule, or `required`, is on a field whose zero value Go omits.
+    /// A rule, a read or `required` needs a zero value that Go omits.
     OmittedZero,
     /// `/status` or a binding can change a guarded path unjudged.
     StatusWritable,

@@ -1,12 +1,16 @@
 //! Whether a contract's paths, expressions and values fit a kind's schema.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::finding::{Check, Finding};
+use super::reads;
 use super::subject::{Subject, reads_the_kind};
 use super::types::{Checker, Type, World, no_such_field};
-use crate::json::path::Path;
-use crate::schema::{Missing, Schema, type_of};
+use crate::base::text::show;
+use crate::json::path::{Path, Step};
+use crate::rules::form::parses;
+use crate::schema::{Missing, Schema, check_metadata, type_of};
+use crate::spec::Normalize;
 
 const OTHER_VALUE: &str = "write a value that the schema takes";
 const QUOTES: &str = "put it in quotes, or in CEL use string()";
@@ -32,6 +36,10 @@ pub(super) fn entry<'a>(world: World<'a>, subject: Subject<'a>) -> Vec<Finding> 
         } else {
             checker.condition(expression.tree());
         }
+        // A rule runs only where its own field is there.
+        checker.demanded.retain(|(path, _)| !(key.starts_with("validations") && *path == entry.path));
+        let guards: Vec<_> = entry.when.iter().chain([expression]).collect();
+        checker.findings.extend(reads::unguarded(world, &subject.place(&key), &checker.demanded, &guards));
         let is_guarded = (key != "when" && entry.when.is_some()) || reads_the_kind(expression);
         let kept = checker.findings.into_iter().filter(|finding| !subject.ignores(finding.check));
         findings.extend(kept.map(|finding| Finding { may_be_meant: finding.may_be_meant || is_guarded, ..finding }));
@@ -40,6 +48,9 @@ pub(super) fn entry<'a>(world: World<'a>, subject: Subject<'a>) -> Vec<Finding> 
         let literal = subject.literals().into_iter().find_map(|value| literal(world, subject, field, value));
         findings.extend(literal.or_else(|| parts.iter().find_map(|(path, part)| computed(world, subject, path, part))));
         findings.extend(absent_means(subject, field));
+        findings.extend(normalized(subject, field));
+        findings.extend(item_name(world, subject));
+        findings.extend(subject.literals().into_iter().find_map(|value| label(world, subject, value)));
         findings.extend(record.and_then(|record| recorded(world, subject, record)));
     }
     findings
@@ -49,8 +60,10 @@ pub(super) fn deletion(world: World<'_>) -> Vec<Finding> {
     let top = Path::default();
     let mut findings = Vec::new();
     for (index, rule) in world.contract.rules.deletion.iter().enumerate() {
-        let mut checker = Checker::new(world, &top, format!("spec.deletion[{index}].when"));
+        let place = format!("spec.deletion[{index}].when");
+        let mut checker = Checker::new(world, &top, place.clone());
         rule.when.iter().for_each(|when| drop(checker.condition(when.tree())));
+        findings.extend(reads::unguarded(world, &place, &checker.demanded, &Vec::from_iter(&rule.when)));
         findings.append(&mut checker.findings);
     }
     findings
@@ -137,6 +150,61 @@ fn absent_means(subject: Subject<'_>, field: Schema<'_>) -> Option<Finding> {
     let wanted = field.type_name().filter(|_| !field.takes(own) && subject.spec().aliases.is_empty())?;
     let message = format!("{}: the value is of type {own}, and the schema wants {wanted}", subject.entry.path);
     subject.finding(Check::WrongType, "absentMeans", message, if wanted == "string" { QUOTES } else { OTHER_VALUE })
+}
+
+/// A `normalize` that takes no value that the field can have.
+fn normalized(subject: Subject<'_>, field: Schema<'_>) -> Option<Finding> {
+    let form = subject.entry.normalize?;
+    let takes_type = match form {
+        Normalize::Set => field.takes("array"),
+        Normalize::Quantity => field.takes("string") || field.takes("integer"),
+        Normalize::Lowercase | Normalize::Duration => field.takes("string"),
+    };
+    let (choices, is_time) = (field.keyword("enum"), field.keyword("format") == "date-time");
+    // An alias may give a meaning to what does not parse.
+    let listed = choices.as_array().filter(|_| subject.spec().aliases.is_empty());
+    let own = match form {
+        _ if !takes_type => format!("of type {}", field.type_name()?),
+        _ if listed.is_some_and(|all| !all.iter().any(|choice| parses(form, choice))) => {
+            format!("one of {}", show(Some(choices)))
+        }
+        Normalize::Quantity | Normalize::Duration if is_time => "a time".to_owned(),
+        Normalize::Duration if field.is_quantity() => "a quantity".to_owned(),
+        _ => return None,
+    };
+    let message = format!("{} is {own}, which `normalize: {form:?}` does not take", subject.entry.path);
+    let is_for_the_parts = form != Normalize::Set && (field.takes("array") || field.is_map());
+    let fix = if is_for_the_parts { "end the path with [*]" } else { "drop `normalize`, or correct the path" };
+    subject.finding(Check::WrongType, "normalize", message, fix)
+}
+
+/// A `[key=name]` that no item can match.
+fn item_name(world: World<'_>, subject: Subject<'_>) -> Option<Finding> {
+    let steps = &subject.entry.path.0;
+    steps.iter().enumerate().find_map(|(index, step)| {
+        let Step::One { key, value: name } = step else { return None };
+        let field = world.root.follow(&Path(steps[..=index].to_vec())).ok()?.property(key);
+        // Numbers and booleans go by their text.
+        let bare = name.parse::<Value>().ok().filter(|bare| bare.is_number() || bare.is_boolean());
+        let flaw = |value: Value| field.validate(&value).into_iter().next();
+        let mismatch = bare.into_iter().chain([json!(&**name)]).map(flaw).collect::<Option<Vec<_>>>()?.pop()?;
+        let message = format!("no item matches [{key}={name}]: {}", mismatch.message);
+        subject.finding(Check::WrongType, "path", message, OTHER_VALUE)
+    })
+}
+
+/// A default with a label, or an annotation's key, that the API server refuses.
+fn label(world: World<'_>, subject: Subject<'_>, value: Value) -> Option<Finding> {
+    let steps = &subject.entry.path.0;
+    let is_metadata = |end: &usize| world.root.follow(&Path(steps[..*end].to_vec())).is_ok_and(Schema::is_metadata);
+    let inside = &steps[(1..=steps.len()).find(is_metadata)?..];
+    let metadata = inside.iter().rev().fold(value, |inner, step| match step {
+        Step::Key(key) => json!({&**key: inner}),
+        _ => json!({"any": inner}),
+    });
+    let mismatch = check_metadata(&json!({"metadata": metadata})).into_iter().find(|it| it.path != "metadata.name")?;
+    let message = format!("{}: {}", subject.entry.path, mismatch.message);
+    subject.finding(Check::WrongType, subject.value_key(), message, "write what the API server takes there")
 }
 
 fn recorded(world: World<'_>, subject: Subject<'_>, schema: Schema<'_>) -> Option<Finding> {

@@ -9,11 +9,13 @@ mod fit;
 mod freezes;
 mod meaning;
 mod overlap;
+mod reads;
 mod server;
 mod states;
 mod stuck;
 mod subject;
 mod subresources;
+mod targets;
 mod trial;
 mod types;
 

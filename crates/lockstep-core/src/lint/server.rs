@@ -7,6 +7,7 @@ use super::finding::{Check, Finding};
 use super::subject::Subject;
 use super::types::World;
 use crate::base::text::show;
+use crate::expression::{Asked, Locals, Mention, Root};
 use crate::json::clean::clean;
 use crate::json::path::{Path, Step};
 use crate::json::quantity::normalize_quantity;
@@ -150,25 +151,54 @@ fn rounded<'v>(sent: &'v Value, stored: &'v Value) -> Option<(&'v Value, &'v Val
     }
 }
 
-/// Rules that need a `false` or a `0` to be there, where Go leaves it out.
-fn omitted_zero(world: World<'_>, subject: Subject<'_>, is_value_told: bool) -> Option<Finding> {
-    let (entry, path) = (subject.entry, &subject.entry.path);
+/// The `false` or `0` that Go leaves out at a path, unless the kind's default or an `absentMeans` stands in for it.
+pub(super) fn dropped_zero(world: World<'_>, path: &Path) -> Option<Value> {
     let (Step::Key(key), above) = path.0.split_last()? else { return None };
     let holder = world.root.follow(&Path(above.to_vec())).ok().filter(|holder| holder.omits_zero(key))?;
     let zero = match holder.property(key).type_name()? {
-        "boolean" => "false",
-        "integer" => "0",
+        "boolean" => json!(false),
+        "integer" => json!(0),
         _ => return None,
     };
     let (mut object, location) = sketch(world.root, path, true)?;
     let has_meaning = |other: Subject<'_>| other.entry.path.meets(path) && other.spec().absent_means.is_some();
     let is_defaulted = world.root.decode(&mut object).is_ok() && location.get(&object).is_some();
-    if is_defaulted || Subject::all(world.contract).any(has_meaning) {
-        return None;
-    }
+    (!is_defaulted && !Subject::all(world.contract).any(has_meaning)).then_some(zero)
+}
+
+/// Whether an entry fills the path in, or refuses an object that lacks it.
+pub(super) fn is_ensured(world: World<'_>, path: &Path) -> bool {
+    Subject::all(world.contract)
+        .any(|Subject { entry, .. }| entry.path.meets(path) && (entry.required || entry.source.is_some()))
+}
+
+/// The first rule that a zero would fail, whatever else the object holds.
+fn refusing(subject: Subject<'_>, zero: &Value) -> Option<usize> {
+    let seen = if subject.entry.normalize.is_some() { zero.to_string().into() } else { zero.clone() };
+    // In the trial such a read is an error, which only a `false` beside it absorbs.
+    let is_undecided = |Mention { input, .. }: &Mention| {
+        input.root == Root::Value || (input.asked == Asked::Value && input.required.is_none() && !input.keys.is_empty())
+    };
+    subject.entry.checks.iter().position(|check| {
+        let locals = Locals { value: Some(&seen), ..Locals::default() };
+        check.timing != Timing::Change
+            && check.rule.mentions().iter().all(is_undecided)
+            && check.rule.on(&Value::Null).test(locals, &<_>::default()) == Ok(false)
+    })
+}
+
+/// Rules that need a `false` or a `0` to be there, where Go leaves it out.
+fn omitted_zero(world: World<'_>, subject: Subject<'_>, is_value_told: bool) -> Option<Finding> {
+    let (entry, path) = (subject.entry, &subject.entry.path);
+    let zero = dropped_zero(world, path)?;
     let (head, fix) = (format!("the API server drops {zero} at {path}"), format!("add `absentMeans: {zero}`"));
     if let Some(index) = entry.checks.iter().position(|check| check.timing == Timing::Change) {
         let message = format!("{head}, so this rule never sees a change to or from {zero}");
+        return subject.finding(Check::OmittedZero, &format!("validations[{index}].rule"), message, fix);
+    }
+    if let Some(index) = refusing(subject, &zero).filter(|_| !is_ensured(world, path)) {
+        let message = format!("{head}, so an object that sets it to {zero} gets past this rule");
+        let fix = format!("{fix}; or, if the field may be unset, `ignoreLint: {{OmittedZero: REASON}}`");
         return subject.finding(Check::OmittedZero, &format!("validations[{index}].rule"), message, fix);
     }
     if entry.required && entry.source.is_none() {

@@ -94,6 +94,10 @@ impl<'a> Schema<'a> {
         self.name.ends_with(".resource.Quantity")
     }
 
+    pub(crate) fn is_metadata(self) -> bool {
+        self.name == built_in::OBJECT_META
+    }
+
     /// Whether the value is a list whose items have an identity, so that their order does not count.
     pub fn is_keyed_list(self) -> bool {
         matches!(self.keyword("x-kubernetes-list-type").as_str(), Some("map" | "set"))

@@ -64,6 +64,19 @@ fn what_cannot_work_on_a_built_in_kind_is_found() {
             "\"500m\"",
         ),
         (DEPLOYMENT, "spec.paused, validations: [{rule: self || !oldSelf}]", OmittedZero, "absentMeans: false"),
+        (DEPLOYMENT, "spec.minReadySeconds, validations: [{rule: self > 0}]", OmittedZero, "gets past"),
+        (POD, "spec.hostPID, validations: [{rule: self && parent.hostname != ''}]", OmittedZero, "gets past"),
+        (DEPLOYMENT, "spec.template.spec, validations: [{rule: self.hostNetwork == false}]", OmittedZero, "orValue"),
+        (POD, "spec.containers, validations: [{rule: 'self.all(c, !c.tty)'}]", OmittedZero, ".?tty.orValue(false)"),
+        (POD, "spec.os, required: true, when: parent.hostPID", OmittedZero, "spec.hostPID"),
+        (DEPLOYMENT, "spec.progressDeadlineSeconds, normalize: Set", WrongType, "of type integer"),
+        (POD, "spec.dnsPolicy, normalize: Quantity", WrongType, "one of"),
+        (POD, "spec.nodeSelector, normalize: Lowercase", WrongType, "end the path with [*]"),
+        (POD, "spec.overhead.cpu, normalize: Duration", WrongType, "a quantity"),
+        (DEPLOYMENT, "metadata.labels.x, value: not valid!", WrongType, "not valid!"),
+        (DEPLOYMENT, "spec.template.metadata.labels, value: {a b: c}", WrongType, "a b"),
+        (POD, "'spec.containers[name=*].ports[containerPort=http].name', required: true", WrongType, "wants integer"),
+        (POD, "'spec.containers[name=*].ports[protocol=tcp].name', required: true", WrongType, "not among"),
         (DEPLOYMENT, "spec.replicas, validations: [{rule: self < 5}]", Scalable, "subresources: [scale]"),
         (DEPLOYMENT, "metadata.annotations.team, required: true", StatusWritable, "subresources: [status]"),
         ("v1 Service", "metadata.labels.team, updatePolicy: Immutable", StatusWritable, "/status"),
@@ -82,6 +95,21 @@ fn what_can_work_on_a_built_in_kind_is_clean() {
         (POD, "metadata.labels.team, value: a, validations: [{rule: self != '', createOnly: true}]"),
         (DEPLOYMENT, "spec.strategy.rollingUpdate.maxSurge, validations: [{rule: \"self in [0, '0%'] || self > 1\"}]"),
         (DEPLOYMENT, "spec.minReadySeconds, value: 8.0"),
+        (DEPLOYMENT, "spec.minReadySeconds, validations: [{rule: self < 60}, {rule: parent.minReadySeconds != 7}]"),
+        (DEPLOYMENT, "spec.minReadySeconds, validations: [{rule: has(parent.strategy)}]"),
+        (DEPLOYMENT, "spec.minReadySeconds, absentMeans: 0, validations: [{rule: self > 0}]"),
+        (DEPLOYMENT, "spec.minReadySeconds, value: 5, validations: [{rule: self > 0}]"),
+        (DEPLOYMENT, "spec.template.spec, validations: [{rule: '!self.hostPID || !has(self.hostPID)'}]"),
+        (DEPLOYMENT, "spec.template.spec, when: has(parent.spec.hostPID), validations: [{rule: '!self.hostPID'}]"),
+        (
+            POD,
+            "spec.containers, validations: [{rule: 'self.all(c, !has(c.tty) || !c.tty && !c.?stdin.orValue(false))'}]",
+        ),
+        (POD, "spec.dnsPolicy, normalize: Lowercase"),
+        (POD, "spec.tolerations, normalize: Set"),
+        (POD, "spec.activeDeadlineSeconds, normalize: Quantity"),
+        (DEPLOYMENT, "spec.template.metadata.annotations.x, value: any text!"),
+        (POD, "'spec.containers[name=1].ports[containerPort=80].name', required: true"),
         (DEPLOYMENT, "spec.minReadySeconds, value: 0, updatePolicy: Derived, absentMeans: 0"),
         (DEPLOYMENT, "spec.paused, absentMeans: false, validations: [{rule: self || !oldSelf}]"),
         (DEPLOYMENT, "spec.revisionHistoryLimit, value: 0, updatePolicy: Derived"),
@@ -129,4 +157,34 @@ fn what_depends_on_the_cluster_or_may_be_meant_is_a_note() {
     ] {
         assert_finds(&notes(&on(&[kind], &entry(keys))), check, text);
     }
+}
+
+#[test]
+fn a_target_that_kubernetes_does_not_serve_is_found() {
+    let check = |kinds: &[&str]| lint::check(&on(kinds, &entry("spec.selector, required: true")), &[], &[]);
+    for kind in ["apps/v1 Deploymnet", "v1 Deployment", "apps/v2 Deployment", "apps.k8s.io/v1 Deployment"] {
+        assert_finds(&check(&[kind]), Check::UnknownVersion, "did you mean `apps/v1 Deployment`?");
+    }
+    assert_finds(&check(&["networking.k8.io/v1 Ingress"]), Check::UnknownVersion, "`networking.k8s.io/v1 Ingress`");
+    assert_eq!(check(&["serving.knative.dev/v1 Service"]), []);
+    assert_eq!(check(&[DEPLOYMENT, "apps/v1beta2 Deployment"]), []);
+}
+
+#[test]
+fn what_every_target_freezes_itself_lifts_no_freeze() {
+    let check = |kinds: &[&str], when: &str| {
+        let keys = format!("spec.template, updatePolicy: Immutable, when: \"{when}\"");
+        lint::check(&on(kinds, &entry(&keys)), &[], &[])
+    };
+    let (set, by_service) = ("apps/v1 StatefulSet", "object.spec.serviceName == 'a'");
+    assert_eq!(check(&[set], by_service), []);
+    assert_eq!(check(&[set, DEPLOYMENT], "has(object.spec.selector.matchLabels)"), []);
+    assert_finds(&check(&[set, "example.com/v1 Widget"], by_service), Check::LiftableFreeze, "serviceName");
+    assert_finds(&check(&[set], "has(object.spec.ordinals)"), Check::LiftableFreeze, "ordinals");
+}
+
+#[test]
+fn a_deletion_rule_cannot_read_an_omitted_zero_either() {
+    let contract = on(&[DEPLOYMENT], "{deletion: [{name: a, when: '!object.spec.paused'}]}");
+    assert_finds(&lint::check(&contract, &[], &[]), Check::OmittedZero, "spec.paused");
 }

@@ -10,7 +10,6 @@ use anyhow::{Result, ensure};
 use lockstep_core::Contract;
 use lockstep_core::kinds::is_built_in;
 use lockstep_core::lint::{self, Finding};
-use lockstep_core::schema::{Schema, built_in_version, nearest_built_in};
 use lockstep_core::spec::Target;
 use serde_json::Value;
 
@@ -97,18 +96,10 @@ pub fn run(args: &Args) -> Result<Exit> {
     Ok(if report.problems.is_empty() { Exit::Clean } else { Exit::Found })
 }
 
-/// Says so if no schema is known for the target.
+/// Says so if a custom kind's CRD was not given.
 fn why_unchecked(crds: &[&Value], target: &Target) -> Option<String> {
-    let Target { api_version, kind } = target;
-    if is_defined(crds, target) || Schema::built_in(api_version, kind).is_some() {
-        return None;
-    }
-    if !is_built_in(target.group()) {
-        return Some(format!("the schema of {kind} was not checked; give its CRD with --crd"));
-    }
-    let hint = nearest_built_in(api_version, kind).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
-    let release = built_in_version();
-    Some(format!("Kubernetes {release} serves no {kind} in {api_version}, so its schema was not checked{hint}"))
+    let is_unchecked = !is_defined(crds, target) && !is_built_in(target.group());
+    is_unchecked.then(|| format!("the schema of {} was not checked; give its CRD with --crd", target.kind))
 }
 
 fn is_defined(crds: &[&Value], target: &Target) -> bool {

@@ -72,11 +72,15 @@ fn a_crd_or_a_sample_that_nothing_is_checked_against_is_an_error() {
 #[test]
 fn a_note_leaves_the_exit_status_and_the_json_alone_and_tells_what_was_not_checked() {
     let fields = json!([{"name": "a", "path": "spec.tier", "value": "tin", "updatePolicy": "Immutable"}]);
-    let widgets = with_fields("c", &fields);
-    let misspelt = widgets.replace("example.com/v1", "apps/v1").replace("Widget", "Deploymnt");
-    for (contract, unchecked) in [(widgets, "give its CRD with --crd"), (misspelt, "mean `apps/v1 Deployment`?")] {
-        let run = Sandbox::new().with("c.json", contract).run("lint -c c.json -o json").exits(0);
-        assert!(run.stdout.is_empty() && run.stderr.contains("[NeverGained]"), "{run:?}");
-        assert!(run.stderr.contains(unchecked), "{run:?}");
-    }
+    let run = Sandbox::new().with("c.json", with_fields("c", &fields)).run("lint -c c.json -o json").exits(0);
+    assert!(run.stdout.is_empty() && run.stderr.contains("[NeverGained]"), "{run:?}");
+    assert!(run.stderr.contains("give its CRD with --crd"), "{run:?}");
+}
+
+#[test]
+fn a_misspelt_built_in_target_is_a_finding() {
+    let widgets = with_fields("c", &json!([{"name": "a", "path": "spec.replicas", "required": true}]));
+    let misspelt = widgets.replace("example.com/v1", "apps/v1").replace("Widget", "Deploymnet");
+    let found = findings(&Sandbox::new().with("c.json", misspelt), "-c c.json");
+    assert!(matches!(&found[..], [only] if only["fix"] == "did you mean `apps/v1 Deployment`?"), "{found:?}");
 }

@@ -1,8 +1,12 @@
 //! Matches a call's arguments with the signatures that the evaluator itself dispatches on.
 
+use serde_json::Value;
+
 use super::model::{Alternative, Type};
 use super::world::World;
-use crate::expression::{Call, Declared, Signature, TypeTag};
+use crate::base::fault::nearest;
+use crate::base::text::show;
+use crate::expression::{Call, Declared, Literal, Signature, Term, TypeTag};
 
 type Bindings<'a> = Vec<(char, Type<'a>)>;
 
@@ -97,6 +101,27 @@ pub(super) fn ordered_as_text(call: &Call, arguments: &[Type<'_>]) -> Option<(St
         format!(" {operator} {reader}(b)")
     };
     Some((message, format!("write `{reader}(a){compared}`")))
+}
+
+/// What to say of a call that compares a value with a literal that its enum lacks, and the fix.
+pub(super) fn compared_outside_enum(call: &Call, arguments: &[Type<'_>]) -> Option<(String, String)> {
+    let ([left, right], [left_type, right_type]) = (&call.arguments[..], arguments) else { return None };
+    let (own, literals) = match (call.name.trim_matches(['_', '@']), &left.term, &right.term) {
+        ("in", _, Term::Literal(Literal::Json(Value::Array(items)))) => (left_type, &items[..]),
+        ("==" | "!=", _, Term::Literal(Literal::Json(value))) => (left_type, std::slice::from_ref(value)),
+        ("==" | "!=", Term::Literal(Literal::Json(value)), _) => (right_type, std::slice::from_ref(value)),
+        _ => return None,
+    };
+    literals.iter().find_map(|literal| outside_enum(own, literal.as_str()?))
+}
+
+/// Ruling out the empty string is a habit, and no misspelling.
+pub(super) fn outside_enum(own: &Type<'_>, text: &str) -> Option<(String, String)> {
+    let choices = own.choices().filter(|choices| !text.is_empty() && !choices.contains(&text))?;
+    let (written, listed) = (show(Some(&text.into())), show(Some(&choices.clone().into())));
+    let fix = nearest(text, choices).map(|near| format!("did you mean `{near}`?"));
+    let message = format!("the value is never {written}: it is one of {listed}");
+    Some((message, fix.unwrap_or_else(|| "compare it with one of those".to_owned())))
 }
 
 /// How to give values the types that are wanted.

@@ -3,7 +3,7 @@
 use lockstep_json::location::Key;
 use serde_json::Value;
 
-use super::calls::{conversion, ordered_as_text, refusal};
+use super::calls::{compared_outside_enum, conversion, ordered_as_text, outside_enum, refusal};
 use super::model::{Alternative, Type};
 use super::world::World;
 use crate::expression::{
@@ -11,6 +11,7 @@ use crate::expression::{
 };
 use crate::json::path::{Path, Step};
 use crate::lint::finding::{Check, Finding};
+use crate::lint::meaning::meaning;
 use crate::rules::reading;
 
 /// Checks one expression.
@@ -22,14 +23,17 @@ pub struct Checker<'a> {
     locals: Vec<Type<'a>>,
     /// The keys whose presence has been asked so far.
     tested: Vec<&'a Key>,
-    /// From where it asks `type(x)`, an expression may have branches for types that this kind never has.
-    asks_types: bool,
+    /// Each `x` of a `type(x)` so far, with its [name](Self::name). It may have branches for types that it never has here.
+    probed: Vec<(&'a Node, String)>,
+    /// The fields of the object whose absence makes the expression fail.
+    pub demanded: Vec<(Path, Position)>,
     pub findings: Vec<Finding>,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(world: World<'a>, own: &'a Path, place: String) -> Self {
-        Self { world, own, place, locals: Vec::new(), tested: Vec::new(), asks_types: false, findings: Vec::new() }
+        let (locals, tested, probed, demanded, findings) = <_>::default();
+        Self { world, own, place, locals, tested, probed, demanded, findings }
     }
 
     /// Checks what must be true or false.
@@ -81,10 +85,8 @@ impl<'a> Checker<'a> {
         (message, fix): (String, String),
         may_be_meant: bool,
     ) -> Type<'a> {
-        if check != Check::TypeError || !self.asks_types {
-            let finding = Finding::new(self.world.contract, check, self.place.clone(), message, fix);
-            self.findings.push(Finding { position, may_be_meant, ..finding });
-        }
+        let finding = Finding::new(self.world.contract, check, self.place.clone(), message, fix);
+        self.findings.push(Finding { position, may_be_meant, ..finding });
         Type::unknown()
     }
 
@@ -104,7 +106,32 @@ impl<'a> Checker<'a> {
         })
     }
 
+    /// Text that is the same for each way to write a value, and for its stored counterpart.
+    fn name(&self, node: &Node) -> String {
+        meaning(node, self.own).replace("old ", "")
+    }
+
+    fn is_probed(&self, node: &Node) -> bool {
+        let is_alike = |other: &Node| std::mem::discriminant(&other.term) == std::mem::discriminant(&node.term);
+        self.probed.iter().any(|(other, _)| is_alike(other)) && {
+            let own = self.name(node);
+            self.probed.iter().any(|(_, name)| *name == own)
+        }
+    }
+
+    /// Ends the scope of all but the first `outer` locals, whose places others will take.
+    fn leave(&mut self, outer: usize) {
+        self.locals.truncate(outer);
+        self.probed.retain(|(node, _)| !reads_local_from(node, outer));
+    }
+
     fn visit(&mut self, node: &'a Node) -> Type<'a> {
+        let found = self.declared(node);
+        if self.is_probed(node) { Type::unknown() } else { found }
+    }
+
+    /// The type, whatever `type()` was asked of the node itself.
+    fn declared(&mut self, node: &'a Node) -> Type<'a> {
         match &node.term {
             Term::Literal(Literal::Json(value)) => Type::of_constant(value, "the map"),
             Term::Literal(Literal::Uint(_)) => Type::scalars([TypeTag::Uint]),
@@ -113,7 +140,7 @@ impl<'a> Checker<'a> {
             Term::Chain(chain) => self.chain(chain),
             Term::Local(place) => self.locals.get(*place).cloned().unwrap_or_else(Type::unknown),
             Term::Select(holder, key, selection) => {
-                let holder = self.visit(holder);
+                let holder = self.declared(holder);
                 selected(self.select(&holder, key, node.position, *selection != Selection::Required), *selection)
             }
             Term::Index(pair, selection) => selected(self.index(&pair[0], &pair[1]), *selection),
@@ -127,14 +154,19 @@ impl<'a> Checker<'a> {
                 self.condition(&parts[0]);
                 self.visit(&parts[1]).or(self.visit(&parts[2]))
             }
-            Term::OrValue(pair) => self.content(&pair[0]).or(self.visit(&pair[1])),
+            Term::OrValue(pair) => match (self.content(&pair[0]), &pair[1].term) {
+                (held, Term::Literal(Literal::Json(text @ Value::String(_)))) if held.choices().is_some() => {
+                    held.or(Alternative::Choice(std::slice::from_ref(text)).into())
+                }
+                (held, _) => held.or(self.visit(&pair[1])),
+            },
             Term::OrOptional(pair) => pair.iter().map(|side| self.content(side)).collect::<Type<'a>>().optional(),
             Term::Call(call) => self.call(call, node.position),
             Term::Let(pair, binding) => {
                 let bound = if *binding == Binding::Plain { self.visit(&pair[0]) } else { self.content(&pair[0]) };
                 self.locals.push(bound);
                 let body = self.visit(&pair[1]);
-                self.locals.pop();
+                self.leave(self.locals.len() - 1);
                 if *binding == Binding::OptMap { body.optional() } else { body }
             }
             Term::Loop(each) => self.fold(each),
@@ -161,8 +193,16 @@ impl<'a> Checker<'a> {
             Asked::Value if input.required.is_some() => found.optional(),
             Asked::Value => found,
             Asked::Presence => Type::bool(),
+            Asked::Holds(_) if self.is_holder_probed(chain) => Type::bool(),
             Asked::Holds(key) => self.holds(&found, key, chain.member_position),
         }
+    }
+
+    /// Whether `type()` was asked of the holder in `'key' in holder`.
+    fn is_holder_probed(&self, chain: &Chain) -> bool {
+        let mut holder = chain.clone();
+        holder.input.asked = Asked::Value;
+        self.is_probed(&Node { term: Term::Chain(Box::new(holder)), position: None })
     }
 
     /// `'key' in holder`
@@ -174,6 +214,10 @@ impl<'a> Checker<'a> {
         } else if !holder.alternatives().iter().any(lists_text) {
             let fix = conversion(&[holder.clone(), Type::string()]).to_owned();
             self.report(Check::TypeError, position, (format!("string is never in {holder}"), fix), false);
+        } else if let [Alternative::List(items)] = holder.alternatives()
+            && let Some(problem) = outside_enum(items, key)
+        {
+            self.report(Check::TypeError, position, problem, true);
         }
         Type::bool()
     }
@@ -181,6 +225,9 @@ impl<'a> Checker<'a> {
     fn select(&mut self, holder: &Type<'a>, key: &'a Key, position: Position, is_optional: bool) -> Type<'a> {
         let was_tested = self.tested.contains(&key);
         self.tested.extend(is_optional.then_some(key));
+        if let ([Alternative::Object(_, path)], false) = (holder.alternatives(), is_optional) {
+            self.demanded.push((path.join(&[Step::Key(key.clone())]), position));
+        }
         match self.world.select(holder, key) {
             Ok(found) => found,
             // Asking for a param that is not set is how one is made optional.
@@ -209,7 +256,15 @@ impl<'a> Checker<'a> {
 
     fn call(&mut self, call: &'a Call, position: Position) -> Type<'a> {
         let arguments: Vec<_> = call.arguments.iter().map(|argument| self.visit(argument)).collect();
-        self.asks_types |= call.name == "type";
+        if let ("type", [asked]) = (call.name, &call.arguments[..]) {
+            self.probed.push((asked, self.name(asked)));
+        }
+        // A stored value may be older than the enum.
+        let is_stored = |node: &Node| matches!(&node.term, Term::Chain(chain) if chain.input.root == Root::OldValue);
+        if let Some(problem) = compared_outside_enum(call, &arguments).filter(|_| !call.arguments.iter().any(is_stored))
+        {
+            return self.report(Check::TypeError, position, problem, true);
+        }
         let problem = match (self.world.result(call, &arguments), ordered_as_text(call, &arguments)) {
             (Some(result), None) => return result,
             (Some(_), Some(problem)) => problem,
@@ -234,7 +289,7 @@ impl<'a> Checker<'a> {
         each.filter.iter().for_each(|filter| drop(self.condition(filter)));
         let is_test = matches!(each.fold, Fold::All | Fold::Exists | Fold::ExistsOne | Fold::Filter);
         let body = if is_test { self.condition(&each.body) } else { self.visit(&each.body) };
-        self.locals.truncate(outer);
+        self.leave(outer);
         match each.fold {
             Fold::All | Fold::Exists | Fold::ExistsOne => Type::bool(),
             Fold::Filter | Fold::SortBy => Alternative::List(items).into(),
@@ -243,6 +298,11 @@ impl<'a> Checker<'a> {
             Fold::Entries => Alternative::Map(Type::unknown()).into(),
         }
     }
+}
+
+fn reads_local_from(node: &Node, first: usize) -> bool {
+    matches!(node.term, Term::Local(place) if place >= first)
+        || node.children().into_iter().any(|child| reads_local_from(child, first))
 }
 
 fn selected(found: Type<'_>, selection: Selection) -> Type<'_> {

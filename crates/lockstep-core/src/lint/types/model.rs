@@ -18,6 +18,8 @@ pub enum Alternative<'a> {
     Scalar(TypeTag),
     /// A string that stands for an amount, which the function of this name reads.
     Amount(&'static str),
+    /// A string that is one of these.
+    Choice(&'a [Value]),
     List(Type<'a>),
     /// With the types of its values. Those of its keys are not followed.
     Map(Type<'a>),
@@ -37,7 +39,7 @@ impl Alternative<'_> {
         Some(match self {
             Self::Unknown => return None,
             Self::Scalar(tag) => *tag,
-            Self::Amount(_) => TypeTag::String,
+            Self::Amount(_) | Self::Choice(_) => TypeTag::String,
             Self::List(_) => TypeTag::List,
             Self::Map(_) | Self::Object(..) | Self::Constant(..) => TypeTag::Map,
             Self::Optional(_) => TypeTag::Optional,
@@ -116,6 +118,13 @@ impl<'a> Type<'a> {
         self.is_open() || other.is_open() || self.0.iter().any(|a| other.0.iter().any(|b| a.can_equal(b)))
     }
 
+    /// The strings that it can be, if a schema lists them.
+    pub fn choices(&self) -> Option<Vec<&'a str>> {
+        let listed = |it: &Alternative<'a>| if let Alternative::Choice(values) = it { Some(*values) } else { None };
+        let lists: Vec<_> = self.0.iter().map(listed).collect::<Option<_>>()?;
+        (!lists.is_empty()).then(|| lists.into_iter().flatten().filter_map(Value::as_str).collect())
+    }
+
     pub fn optional(self) -> Self {
         Alternative::Optional(self).into()
     }
@@ -140,6 +149,7 @@ impl<'a> Type<'a> {
                 (Object(_, a), Object(_, b)) => a == b,
                 (Constant(a, _), Constant(b, _)) => std::ptr::eq(*a, *b),
                 (Unknown, Unknown) => true,
+                (Alternative::Choice(a), Alternative::Choice(b)) => a == b,
                 _ => false,
             });
             self.0.extend((!is_absorbed).then_some(new));

@@ -69,7 +69,7 @@ impl<'a> World<'a> {
                 let fix = "go through its items, as in `list.all(item, ...)`";
                 (Check::UnknownField, (format!("a list has no field `{key}`"), fix.to_owned()))
             }
-            Alternative::Scalar(_) | Alternative::Amount(_) => {
+            Alternative::Scalar(_) | Alternative::Amount(_) | Alternative::Choice(_) => {
                 let message = format!("a value of type {} has no field `{key}`", Type::from(holder.clone()));
                 (Check::UnknownField, (message, "correct the path".to_owned()))
             }

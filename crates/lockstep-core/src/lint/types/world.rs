@@ -48,7 +48,9 @@ impl<'a> World<'a> {
         match schema.type_name() {
             // Go writes every quantity as text.
             _ if schema.is_quantity() => Alternative::Amount("quantity").into(),
-            Some("string") => Type::string(),
+            Some("string") => {
+                schema.keyword("enum").as_array().map_or_else(Type::string, |all| Alternative::Choice(all).into())
+            }
             Some("boolean") => Type::bool(),
             Some("integer") => Type::scalars([TypeTag::Int]),
             // A whole number is an int, however it is written.
@@ -74,7 +76,9 @@ impl<'a> World<'a> {
                 let name = format!("{name}[*]");
                 (Type::string(), map.as_object()?.values().map(|value| Type::of_constant(value, &name)).collect())
             }
-            Alternative::Scalar(_) | Alternative::Amount(_) | Alternative::Optional(_) => return None,
+            Alternative::Scalar(_) | Alternative::Amount(_) | Alternative::Choice(_) | Alternative::Optional(_) => {
+                return None;
+            }
         })
     }
 }
