@@ -1,21 +1,49 @@
-//! Lists in which the API server itself refuses any change.
+//! Fields in which the API server itself refuses any change.
 
 use lockstep_json::location::{Location, Segment};
 use serde_json::Value;
 
-const FROZEN_LISTS: [(&str, &str, &[&str]); 3] = [
-    ("apps/v1", "StatefulSet", &["spec", "volumeClaimTemplates"]),
-    ("batch/v1", "Job", &["spec", "template", "spec", "containers"]),
-    ("batch/v1", "Job", &["spec", "template", "spec", "initContainers"]),
+use crate::spec::group_of;
+
+/// By group and kind, a map and those of its fields that the API server lets no update change.
+const FROZEN_BY_THE_SERVER: [(&str, &str, &[&str], &str); 14] = [
+    ("apps", "DaemonSet", &["spec"], "selector"),
+    ("apps", "Deployment", &["spec"], "selector"),
+    ("apps", "ReplicaSet", &["spec"], "selector"),
+    ("apps", "StatefulSet", &["spec"], "podManagementPolicy selector serviceName volumeClaimTemplates"),
+    (
+        "batch",
+        "Job",
+        &["spec"],
+        "backoffLimitPerIndex completionMode managedBy podFailurePolicy selector successPolicy",
+    ),
+    ("batch", "Job", &["spec", "template", "spec"], "containers initContainers"),
+    ("", "PersistentVolume", &["spec"], "volumeMode"),
+    ("", "PersistentVolumeClaim", &["spec"], "accessModes dataSource dataSourceRef selector volumeMode"),
+    (
+        "",
+        "Pod",
+        &["spec"],
+        "automountServiceAccountToken dnsPolicy hostIPC hostNetwork hostPID hostUsers hostname os priority \
+         priorityClassName restartPolicy runtimeClassName schedulerName securityContext serviceAccountName subdomain volumes",
+    ),
+    ("discovery.k8s.io", "EndpointSlice", &[], "addressType"),
+    ("networking.k8s.io", "IngressClass", &["spec"], "controller"),
+    ("node.k8s.io", "RuntimeClass", &[], "handler"),
+    ("scheduling.k8s.io", "PriorityClass", &[], "preemptionPolicy value"),
+    ("storage.k8s.io", "StorageClass", &[], "parameters provisioner reclaimPolicy volumeBindingMode"),
 ];
+
+/// The keys to each such field of a kind.
+pub(crate) fn frozen_by_the_server(group: &str, kind: &str) -> impl Iterator<Item = Vec<&'static str>> {
+    let rows = FROZEN_BY_THE_SERVER.iter().filter(move |row| (row.0, row.1) == (group, kind));
+    rows.flat_map(|(_, _, holder, fields)| fields.split(' ').map(|field| [holder, &[field][..]].concat()))
+}
 
 /// Whether an update that drops the value at this location is refused whatever a contract says.
 pub(crate) fn is_frozen_by_the_server(object: &Value, location: &Location) -> bool {
-    FROZEN_LISTS.iter().any(|(api_version, kind, keys)| {
-        let is_key = |(segment, key): (&Segment, &&str)| matches!(segment, Segment::Key(own) if **own == **key);
-        object["apiVersion"] == *api_version
-            && object["kind"] == *kind
-            && location.0.len() > keys.len()
-            && location.0.iter().zip(*keys).all(is_key)
-    })
+    let [api_version, kind] = ["apiVersion", "kind"].map(|key| object[key].as_str().unwrap_or_default());
+    let is_key = |(segment, key): (&Segment, &&str)| matches!(segment, Segment::Key(own) if **own == **key);
+    frozen_by_the_server(group_of(api_version), kind)
+        .any(|keys| location.0.len() >= keys.len() && location.0.iter().zip(&keys).all(is_key))
 }

@@ -9,36 +9,9 @@ use super::subject::{Reach, Subject};
 use super::trial::{Trial, states};
 use crate::json::metadata::stripped_key;
 use crate::json::path::{Path, Step};
+use crate::kinds::frozen_by_the_server;
 use crate::rules::{self, Entry, Restoring, Timing};
 use crate::spec::{Target, UpdatePolicy};
-
-/// By group and kind, a map and those of its fields that the API server lets no update change.
-const FROZEN_BY_THE_SERVER: [(&str, &str, &[&str], &str); 13] = [
-    ("apps", "DaemonSet", &["spec"], "selector"),
-    ("apps", "Deployment", &["spec"], "selector"),
-    ("apps", "ReplicaSet", &["spec"], "selector"),
-    ("apps", "StatefulSet", &["spec"], "podManagementPolicy selector serviceName volumeClaimTemplates"),
-    (
-        "batch",
-        "Job",
-        &["spec"],
-        "backoffLimitPerIndex completionMode managedBy podFailurePolicy selector successPolicy",
-    ),
-    ("", "PersistentVolume", &["spec"], "volumeMode"),
-    ("", "PersistentVolumeClaim", &["spec"], "accessModes dataSource dataSourceRef selector volumeMode"),
-    (
-        "",
-        "Pod",
-        &["spec"],
-        "automountServiceAccountToken dnsPolicy hostIPC hostNetwork hostPID hostUsers hostname os priority \
-         priorityClassName restartPolicy runtimeClassName schedulerName securityContext serviceAccountName subdomain volumes",
-    ),
-    ("discovery.k8s.io", "EndpointSlice", &[], "addressType"),
-    ("networking.k8s.io", "IngressClass", &["spec"], "controller"),
-    ("node.k8s.io", "RuntimeClass", &[], "handler"),
-    ("scheduling.k8s.io", "PriorityClass", &[], "preemptionPolicy value"),
-    ("storage.k8s.io", "StorageClass", &[], "parameters provisioner reclaimPolicy volumeBindingMode"),
-];
 
 /// What each `[*]` of a path ranges over.
 pub(super) fn ranges(path: &Path) -> impl Iterator<Item = Path> {
@@ -128,10 +101,7 @@ pub(super) fn is_fixed(subject: Subject<'_>, path: &Path) -> bool {
 }
 
 fn is_frozen_in(target: &Target, path: &Path) -> bool {
-    FROZEN_BY_THE_SERVER.iter().any(|(group, kind, holder, fields)| {
-        let covers = |field| Path::of_keys(holder.iter().copied().chain([field])).covers(path);
-        (*group, *kind) == (target.group(), &target.kind) && fields.split(' ').any(covers)
-    })
+    frozen_by_the_server(target.group(), &target.kind).any(|keys| Path::of_keys(keys).covers(path))
 }
 
 fn is_held(subject: Subject<'_>, path: &Path) -> bool {
