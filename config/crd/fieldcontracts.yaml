@@ -60,6 +60,10 @@ spec:
                       description: What to say. May use `{name}` and `{namespace}`.
                       nullable: true
                       type: string
+                    messageExpression:
+                      description: CEL for what to say. If it fails or gives no text, `message` is used.
+                      nullable: true
+                      type: string
                     name:
                       description: Unique among the deletion rules. It is the `field` label in metrics.
                       type: string
@@ -128,6 +132,11 @@ spec:
                     absentMeans:
                       description: The value that absence stands for.
                       x-kubernetes-preserve-unknown-fields: true
+                    addItem:
+                      description: |-
+                        With `[name=X]` in the path: the defaulter appends that item if the list lacks it, and rules see the field as
+                        absent there. Of several such steps it is the last.
+                      type: boolean
                     aliases:
                       description: >-
                         Old spellings, each mapped to the current one. The object itself is never
@@ -160,6 +169,10 @@ spec:
                         and `{namespace}`; `{{` is a brace.
                       nullable: true
                       type: string
+                    messageExpression:
+                      description: CEL for the policy's message. If it fails or gives no text, `message` is used.
+                      nullable: true
+                      type: string
                     name:
                       description: A CEL identifier, unique in the contract. It is the `field` label in metrics.
                       type: string
@@ -187,7 +200,7 @@ spec:
                     path:
                       description: |-
                         Where the field is: `a.b`, `a["key.with/dots"]`, `a[*]` (each map value or list item), `a[name=*]` (each
-                        item, paired old to new by that key) or `a[name=main]` (one item).
+                        item, paired old to new by that key) or `a[name=main]` (one item). Several keys go as `a[port=*,protocol=*]`.
                       type: string
                     record:
                       description: Where a `Recorded` field's normalized value is kept.
@@ -206,6 +219,18 @@ spec:
                     required:
                       description: The field must be present.
                       type: boolean
+                    rewrite:
+                      description: |-
+                        CEL over `self` for what to store in place of a value that the request sets or changes. `null` removes the
+                        field. It must settle: applied to its own result, it must come to give that result back.
+                      nullable: true
+                      type: string
+                    unless:
+                      description: |-
+                        A CEL condition on the new object. While it holds, `Immutable`, `SetOnce` and the validations that judge changes
+                        do not apply.
+                      nullable: true
+                      type: string
                     updatePolicy:
                       description: |-
                         What the field must be. `Mutable` (the default): anything. `Derived`: what the defaulter would compute for the
@@ -232,6 +257,17 @@ spec:
                               and `{namespace}`.
                             nullable: true
                             type: string
+                          messageExpression:
+                            description: |-
+                              CEL for what to say when the rule is false. It sees what the rule sees. If it fails or gives no text, `message`
+                              is used.
+                            nullable: true
+                            type: string
+                          optionalOldSelf:
+                            description: |-
+                              `oldSelf` is an optional, and the rule also runs where there is no stored value: on CREATE, and where an update
+                              adds the field.
+                            type: boolean
                           reason:
                             description: "`Invalid` (the default) or `Forbidden`."
                             enum:
@@ -249,6 +285,11 @@ spec:
                             - Error
                             - Warning
                             type: string
+                          updateOnly:
+                            description: |-
+                              Runs only where an update sets or changes the value, and never makes a stored value bad. The field can be
+                              removed, even if the rule mentions `oldSelf`.
+                            type: boolean
                         required:
                         - rule
                         type: object
@@ -392,6 +433,29 @@ spec:
                 minimum: 1.0
                 nullable: true
                 type: integer
+              variables:
+                description: >-
+                  Named CEL, which expressions read as `variables.NAME`. Each is evaluated when
+                  first needed, once for an object.
+                items:
+                  description: >-
+                    A sub-expression with a name. What it reads counts as read by the expressions
+                    that use it.
+                  properties:
+                    expression:
+                      description: >-
+                        CEL over the whole object. It may use the variables before it, but not `self`,
+                        `parent` or `key`.
+                      type: string
+                    name:
+                      description: A CEL identifier, unique among the variables.
+                      type: string
+                  required:
+                  - expression
+                  - name
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                type: array
               whileTerminating:
                 description: |-
                   `Enforce` (the default) judges updates to a terminating object like any other; removing finalizers always

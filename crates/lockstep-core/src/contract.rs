@@ -7,10 +7,10 @@ use crate::analysis::operations;
 use crate::analysis::reads::Reads;
 use crate::base::answers::{Audit, Explanation, Mutation, Reason, Rule, Verdict};
 use crate::base::fault::Faults;
-use crate::base::request::{Operation, Request, Write};
+use crate::base::request::{Operation, Request};
 use crate::expected::{mutation, verdict};
 use crate::rules::Rules;
-use crate::spec::{ContractSpec, group_of};
+use crate::spec::{ContractSpec, Target, group_of};
 use crate::{compile, expected};
 
 /// A contract that compiles. It is immutable, and cheap to share between threads.
@@ -78,6 +78,16 @@ impl Contract {
         &self.reads.to_default
     }
 
+    /// The kinds that its `lookup` and `namespaceObject` read. If there are any, see [`Referents`](crate::Referents).
+    pub fn looked_up_kinds(&self) -> &[Target] {
+        &self.rules.looked_up
+    }
+
+    /// Whether an expression reads `request`, and so needs [`Request::with_user_details`] and [`Request::dry_run`].
+    pub fn reads_request(&self) -> bool {
+        self.rules.reads_request
+    }
+
     /// Whether `exempt`, `objectSelector` or `whileTerminating` leave the request unjudged. This reads only the objects'
     /// `apiVersion`, labels and `deletionTimestamp`.
     pub fn skips(&self, request: &Request<'_>) -> bool {
@@ -87,7 +97,7 @@ impl Contract {
     /// The defaulter: defaults on CREATE, and on UPDATE only a response to what that changed. It honours `exempt`,
     /// `objectSelector`, `whileTerminating` and `enforcement`, and takes for granted that the object is of a target kind.
     pub fn mutate(&self, request: &Request<'_>) -> Mutation {
-        mutation::mutate(&self.spec, &self.rules, self.reads(), request)
+        mutation::mutate(&self.spec, &self.rules, [self.reads_to_judge(), self.reads()], request)
     }
 
     /// The validator. It honours what [`mutate`](Self::mutate) does. Before refusing a DELETE in a namespace, the
@@ -123,8 +133,10 @@ impl Contract {
 
     /// How each entry sees each of its locations in a CREATE or an UPDATE.
     pub fn explain(&self, request: &Request<'_>) -> Vec<Explanation> {
-        let (Write::Create { new } | Write::Update { new, .. }) = request.write else { return Vec::new() };
-        let explanations = expected::explain(&self.rules, request.stored(), new);
+        if request.operation() == Operation::Delete {
+            return Vec::new();
+        }
+        let explanations = expected::explain(&self.rules, self.reads_to_judge(), request);
         let Some(reason) = verdict::reason_to_skip(&self.spec, request) else { return explanations };
         let skip = |seen| Explanation { applied: false, skipped: Some(reason.to_owned()), expected: None, ..seen };
         explanations.into_iter().map(skip).collect()

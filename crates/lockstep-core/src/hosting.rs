@@ -2,7 +2,9 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Instant;
 
+use crate::base::referents::Referent;
 use crate::contract::Contract;
 use crate::kinds::subresources::PartialWrite;
 
@@ -185,6 +187,19 @@ pub trait Cluster: Send + Sync + 'static {
 
     /// Reads a parent, never from a cache. `None` if there is no such object. An error fails the call.
     fn parent(&self, _parent: ParentRef<'_>) -> impl Future<Output = Result<Option<Parent>, String>> + Send {
+        async { Err("this server reads no objects".to_owned()) }
+    }
+
+    /// Reads the whole of an object that a contract looks up, never from a cache. `None` if there is no such object.
+    ///
+    /// The review's look-ups `began` together, and must all end before the API server gives up on it. An error is shown
+    /// to whoever sent the request.
+    fn referent(
+        &self,
+        _of: &Contract,
+        _referent: &Referent,
+        _began: Instant,
+    ) -> impl Future<Output = Result<Option<Vec<u8>>, String>> + Send {
         async { Err("this server reads no objects".to_owned()) }
     }
 

@@ -56,6 +56,7 @@ pub use api_server::{ApiServer, Served};
 pub use base::answers::{Admission, Audit, Explanation, Mutation, Reason, RecordWrite, Rule, Verdict, Violation};
 pub use base::fault::{Fault, Faults};
 pub use base::limits;
+pub use base::referents::{Fetched, Referent, Referents};
 pub use base::repeats::{Repeated, group_repeats};
 pub use base::request::{Operation, Request};
 pub use base::text::escape_controls;

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use k8s_openapi::api::core::v1::Namespace;
 use kube::api::ObjectMeta;
 use kube::{Api, Client, Resource};
-use lockstep_core::Contract;
 use lockstep_core::hosting::{
     Cluster, ContractObserver, Lookup, Parent, ParentRef, RefusedCollection, Revision, Route,
 };
+use lockstep_core::{Contract, Referent};
 use rustls::server::ResolvesServerCert;
 use tokio::sync::{Mutex, mpsc};
 
@@ -18,6 +18,7 @@ use crate::client::mirror::View;
 use crate::client::{ApiError, call_within};
 use crate::contracts::{self, Loaded, Stored};
 use crate::parents;
+use crate::referents::ReferentReader;
 use crate::registration::fetch_kept;
 use crate::trust::Serving;
 use crate::{background, cautions, generations, lint, timeouts};
@@ -36,6 +37,7 @@ pub struct Host {
     serving: Arc<Serving>,
     observer: Arc<dyn ContractObserver>,
     refusals: mpsc::Sender<RefusedCollection>,
+    referents: ReferentReader,
     /// Locked during a fetch, so that a burst of reviews causes one.
     fetched: Mutex<HashMap<Wanted, (Instant, Lookup)>>,
 }
@@ -51,7 +53,15 @@ impl Host {
         observer: Arc<dyn ContractObserver>,
         refusals: mpsc::Sender<RefusedCollection>,
     ) -> Self {
-        Self { client, contracts, serving, observer, refusals, fetched: Mutex::default() }
+        Self {
+            client,
+            contracts,
+            serving,
+            observer,
+            refusals,
+            referents: ReferentReader::default(),
+            fetched: Mutex::default(),
+        }
     }
 
     /// The certificate to serve. It changes as it is renewed.
@@ -224,6 +234,16 @@ impl Cluster for Host {
         parents::read(&self.client, parent, DEADLINE).await.map_err(|error| error.to_string())
     }
 
+    async fn referent(&self, of: &Contract, referent: &Referent, began: Instant) -> Result<Option<Vec<u8>>, String> {
+        let time = timeouts::for_lookups(of);
+        let left = time.checked_sub(began.elapsed());
+        let read = match left {
+            Some(left) => tokio::time::timeout(left, Box::pin(self.referents.read(&self.client, referent))).await.ok(),
+            None => None,
+        };
+        read.unwrap_or_else(|| Err(format!("the look-ups of one request have {time:?}, and that has passed")))
+    }
+
     async fn advise(&self, contract: &Contract) -> Vec<String> {
         let stored: Vec<_> = self.contracts.borrow().iter().flat_map(BTreeMap::values).cloned().collect();
         let others = stored.iter().filter(|other| !other.terminating).flat_map(|other| &other.compiled);
@@ -345,6 +365,50 @@ mod tests {
             assert_eq!(find(&host, name, "u", 1).await, "gone");
         }
         assert_eq!(calls.load(Ordering::Relaxed), 0);
+    }
+
+    /// The answer to a look-up of a ConfigMap and the path that was asked for, if the API server answers with this.
+    async fn look_up(name: &str, code: u16, answer: Option<Value>) -> (Result<bool, String>, String) {
+        let asked = Arc::new(std::sync::Mutex::new(String::new()));
+        let noted = asked.clone();
+        let server = tower::service_fn(move |request: http::Request<Body>| {
+            let resource =
+                json!({"name": "configmaps", "singularName": "", "kind": "ConfigMap", "namespaced": true, "verbs": []});
+            let (code, answer) = match request.uri().path() {
+                "/api/v1" => (200, Some(json!({"groupVersion": "v1", "resources": [resource]}))),
+                _ => (code, answer.clone()),
+            };
+            *noted.lock().unwrap() = request.uri().path().to_owned();
+            async move {
+                let Some(answer) = answer else { return std::future::pending().await };
+                http::Response::builder().status(code).body(Body::from(answer.to_string().into_bytes()))
+            }
+        });
+        let host = Host { client: Client::new(server, "default"), ..host(200, &Value::Null).0 };
+        let mut manifest = manifest(1, "spec.name");
+        manifest["spec"]["timeoutSeconds"] = 1.into();
+        manifest["spec"]["fields"][0]["valueExpression"] =
+            format!("lookup('v1', 'ConfigMap', 'shop', {name:?})").into();
+        let (contract, referents) = (Contract::from_manifest(&manifest).unwrap(), lockstep_core::Referents::default());
+        contract.mutate(&lockstep_core::Request::create(&json!({})).among(&referents));
+        let found = host.referent(&contract, &referents.wanted()[0], Instant::now()).await;
+        (found.map(|json| json.is_some()), asked.lock().unwrap().clone())
+    }
+
+    #[tokio::test]
+    async fn a_look_up_finds_nothing_only_if_the_api_server_says_so_of_that_object() {
+        let (found, path) = look_up("a b?c", 200, Some(json!({"metadata": {}}))).await;
+        assert_eq!((found, path.as_str()), (Ok(true), "/api/v1/namespaces/shop/configmaps/a%20b%3Fc"));
+        let status = |code, details| Some(json!({"code": code, "status": "Failure", "details": details}));
+        assert_eq!(look_up("a", 404, status(404, json!({"name": "a"}))).await.0, Ok(false));
+        for (code, answer, cause) in [
+            (404, status(404, json!({})), "404"),
+            (403, status(403, json!({"name": "a"})), "may not get"),
+            (200, None, "have 500ms"),
+        ] {
+            let error = look_up("a", code, answer).await.0.unwrap_err();
+            assert!(error.contains(cause), "{error}");
+        }
     }
 
     #[tokio::test]

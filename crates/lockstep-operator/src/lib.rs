@@ -24,6 +24,7 @@ mod objects;
 mod operator;
 mod parents;
 mod reconcile;
+mod referents;
 mod registration;
 mod resource;
 mod timeouts;

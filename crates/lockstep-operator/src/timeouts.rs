@@ -1,6 +1,7 @@
 //! How long the API server waits for each webhook, what it does then, and whether a kind's waits fit in one write.
 
 use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
 
 use lockstep_core::Contract;
 use lockstep_core::spec::{Enforcement, FailurePolicy};
@@ -38,6 +39,11 @@ impl Patience {
     pub fn of_leaving_validator(contract: &Contract) -> Self {
         Self { fails_open: true, seconds: if contract.spec().enforcement == Enforcement::Deny { LONG } else { SHORT } }
     }
+}
+
+/// The time for all the look-ups of one review. The other half is for judging, and for the answer to arrive.
+pub fn for_lookups(contract: &Contract) -> Duration {
+    Duration::from_secs(Patience::of_live(contract).seconds.min(LONG).into()) / 2
 }
 
 /// The time that one write of a kind can spend in calls that get no answer.

@@ -6,7 +6,7 @@ use lockstep_core::hosting::{Cluster, Lookup, RefusedCollection, Route};
 use lockstep_core::kinds::is_garbage_collector;
 use lockstep_core::kinds::subresources::PartialWrite;
 use lockstep_core::spec::Enforcement;
-use lockstep_core::{Contract, Operation, Verdict};
+use lockstep_core::{Contract, Mutation, Operation, Verdict};
 use lockstep_json::Projection;
 use tokio::sync::Semaphore;
 
@@ -15,6 +15,7 @@ use crate::body::Body;
 use crate::envelope::Envelope;
 use crate::failure::Failure;
 use crate::judge::{self, Judged, MUTATE, Question, ReviewText, VALIDATE};
+use crate::lookups::{Lookups, Means};
 use crate::loss;
 use crate::metrics::{CallResult, Metrics};
 use crate::parent::{ParentUpdate, PartialReview};
@@ -26,17 +27,21 @@ const COMPILER: &str = "/compile";
 const ENVELOPE_READER: &str = "/envelope";
 /// Parents that are held at once. No pool of bodies covers them.
 const PARENTS: usize = 8;
+/// Reviews that hold large looked-up objects at once.
+const LARGE_LOOKUPS: usize = 4;
 
 pub(crate) struct Webhooks<C> {
     cluster: Arc<C>,
     metrics: Arc<Metrics>,
     scheduler: Scheduler,
     parents: Arc<Semaphore>,
+    large_lookups: Arc<Semaphore>,
 }
 
 impl<C: Cluster> Webhooks<C> {
     pub(crate) fn new(cluster: Arc<C>, metrics: Arc<Metrics>) -> Self {
-        Self { cluster, metrics, scheduler: Scheduler::new(), parents: Arc::new(Semaphore::new(PARENTS)) }
+        let [parents, large_lookups] = [PARENTS, LARGE_LOOKUPS].map(|turns| Arc::new(Semaphore::new(turns)));
+        Self { cluster, metrics, scheduler: Scheduler::new(), parents, large_lookups }
     }
 
     pub(crate) async fn answer(&self, route: Route<'_>, body: Body) -> Result<Reply, Failure> {
@@ -55,8 +60,12 @@ impl<C: Cluster> Webhooks<C> {
     }
 
     async fn mutate(&self, contract: &Arc<Contract>, text: Arc<ReviewText>) -> Result<Reply, Failure> {
-        let (envelope, judged) = self.ask(contract, &text, &MUTATE).await?;
+        let (envelope, judged) = self.ask(contract, &text, &mut Lookups::default(), &MUTATE).await?;
         match judged {
+            Judged::Answered(Mutation { refusal: Some(verdict), .. }) => {
+                self.metrics.count_violations(envelope.operation, &verdict);
+                Reply::of_verdict(&envelope, contract.name(), *verdict)
+            }
             Judged::Answered(mutation) => Reply::of_mutation(&envelope, mutation),
             Judged::PastLimit { limit, refuses: false } => {
                 Reply::of_mutation(&envelope, judge::nothing_written(contract, limit))
@@ -72,22 +81,23 @@ impl<C: Cluster> Webhooks<C> {
         contract: &Arc<Contract>,
         mut text: Arc<ReviewText>,
     ) -> Result<Reply, Failure> {
-        let (mut envelope, mut judged) = self.ask(contract, &text, &VALIDATE).await?;
+        let lookups = &mut Lookups::default();
+        let (mut envelope, mut judged) = self.ask(contract, &text, lookups, &VALIDATE).await?;
         if let Judged::NeedsParent(write) = judged {
             text = match Box::pin(self.read_parent(contract, write, text)).await? {
                 Some(update) => Arc::new(ReviewText::OfParent(Box::new(update))),
                 None if contract.spec().enforcement != Enforcement::Deny => return Reply::admit(&envelope),
                 None => return Reply::new(&envelope, CallResult::Denied, Answer::not_found(&envelope)),
             };
-            (envelope, judged) = self.ask(contract, &text, &VALIDATE).await?;
+            (envelope, judged) = self.ask(contract, &text, lookups, &VALIDATE).await?;
         }
         if judged.refuses() {
-            judged = Box::pin(self.reconsider(route, &envelope, &text)).await?.unwrap_or(judged);
+            judged = Box::pin(self.reconsider(route, &envelope, &text, lookups)).await?.unwrap_or(judged);
         }
         match judged {
             Judged::Answered(mut verdict) => {
                 let is_a_422 = !verdict.allowed && !verdict.would_be_lost && envelope.can_be_forced();
-                if is_a_422 && Box::pin(self.neighbours_would_lose(contract, &envelope, text)).await {
+                if is_a_422 && Box::pin(self.neighbours_would_lose(contract, &envelope, text, lookups)).await {
                     verdict.mark_would_be_lost();
                 }
                 self.metrics.count_violations(envelope.operation, &verdict);
@@ -107,10 +117,11 @@ impl<C: Cluster> Webhooks<C> {
         route: Route<'_>,
         envelope: &Envelope,
         text: &Arc<ReviewText>,
+        lookups: &mut Lookups,
     ) -> Result<Option<Judged<Verdict>>, Failure> {
         // While an edit rolls out, the write may have been defaulted by another generation.
         for other in self.cluster.overlapping(route).await {
-            let (_, judged) = self.ask(&other, text, &VALIDATE).await?;
+            let (_, judged) = self.ask(&other, text, lookups, &VALIDATE).await?;
             if !judged.refuses() {
                 return Ok(Some(judged));
             }
@@ -128,14 +139,22 @@ impl<C: Cluster> Webhooks<C> {
         contract: &Arc<Contract>,
         envelope: &Envelope,
         text: Arc<ReviewText>,
+        lookups: &mut Lookups,
     ) -> bool {
         let mut all = self.cluster.neighbours(contract, &envelope.group, &envelope.kind, &envelope.namespace).await;
         if !all.iter().any(|other| other.spec().enforcement == Enforcement::Deny) {
             return false;
         }
         all.push(contract.clone());
-        let work = move |memory| Ok(loss::is_possible(&all, &text, memory));
-        self.scheduler.run_aside(contract.name(), work).await.unwrap_or(true)
+        loop {
+            let (referents, all, text) = (lookups.for_contracts(&all), all.clone(), text.clone());
+            let work = move |memory| Ok(loss::is_possible(&all, &text, referents.as_deref(), memory));
+            let is_possible = self.scheduler.run_aside(contract.name(), work).await.unwrap_or(true);
+            if !lookups.are_wanted() {
+                return is_possible;
+            }
+            lookups.fetch(self.means(), contract).await;
+        }
     }
 
     /// `None` if there is no such object.
@@ -182,11 +201,24 @@ impl<C: Cluster> Webhooks<C> {
         &self,
         contract: &Arc<Contract>,
         text: &Arc<ReviewText>,
+        lookups: &mut Lookups,
         question: &'static Question<T>,
     ) -> Result<(Envelope, Judged<T>), Failure> {
-        let shared = (contract.clone(), text.clone());
-        let work = move |memory| judge::judge(&shared.0, &shared.1, memory, question);
-        self.scheduler.run(contract.name(), text.json().len(), work).await.inspect(|(envelope, _)| note(envelope))
+        loop {
+            let shared = (contract.clone(), text.clone(), lookups.for_contracts(std::slice::from_ref(contract)));
+            let work = move |memory| judge::judge(&shared.0, &shared.1, shared.2.as_deref(), memory, question);
+            let answer = self.scheduler.run(contract.name(), text.json().len(), work).await?;
+            if !lookups.are_wanted() {
+                note(&answer.0);
+                return Ok(answer);
+            }
+            drop(answer);
+            Box::pin(lookups.fetch(self.means(), contract)).await;
+        }
+    }
+
+    fn means(&self) -> Means<'_, C> {
+        Means { cluster: &self.cluster, scheduler: &self.scheduler, turns: &self.large_lookups }
     }
 
     async fn envelope(&self, text: Arc<ReviewText>) -> Result<Envelope, Failure> {

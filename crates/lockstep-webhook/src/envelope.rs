@@ -2,6 +2,7 @@
 
 use lockstep_core::Operation;
 use lockstep_json::{JsonError, JsonReader};
+use serde_json::Value;
 
 use crate::review_error::ReviewError;
 
@@ -29,6 +30,10 @@ pub struct Envelope {
     pub user: Option<String>,
     /// That user's groups.
     pub groups: Vec<String>,
+    /// That user's uid. Like the next, it is read only for a contract that reads `request`.
+    pub user_uid: String,
+    /// What else the authenticator says of that user: a map of lists of strings, or null.
+    pub user_extra: Value,
     /// Whether nothing will be stored.
     pub dry_run: bool,
 }
@@ -56,7 +61,12 @@ pub(crate) struct EnvelopeFields {
 
 impl EnvelopeFields {
     /// Reads or skips the value of one key of `request`.
-    pub(crate) fn read(&mut self, reader: &mut JsonReader<'_>, key: &str) -> Result<(), ReviewError> {
+    pub(crate) fn read(
+        &mut self,
+        reader: &mut JsonReader<'_>,
+        key: &str,
+        user_details: bool,
+    ) -> Result<(), ReviewError> {
         match key {
             "uid" => self.uid = field(reader, "request.uid", JsonReader::string)?,
             "operation" => self.operation = field(reader, "request.operation", JsonReader::string)?,
@@ -65,7 +75,7 @@ impl EnvelopeFields {
             "subResource" => self.subresource = field(reader, "request.subResource", JsonReader::string)?,
             "name" => self.name = field(reader, "request.name", JsonReader::string)?,
             "namespace" => self.namespace = field(reader, "request.namespace", JsonReader::string)?,
-            "userInfo" => self.user = field(reader, "request.userInfo", User::read)?,
+            "userInfo" => self.user = field(reader, "request.userInfo", |reader| User::read(reader, user_details))?,
             "dryRun" => self.dry_run = field(reader, "request.dryRun", JsonReader::boolean)?,
             _ => reader.skip()?,
         }
@@ -93,6 +103,8 @@ impl EnvelopeFields {
             request_api_version: api_version(&self.request_kind.group, self.request_kind.version),
             user: self.user.name,
             groups: self.user.groups,
+            user_uid: self.user.uid,
+            user_extra: self.user.extra,
             dry_run: self.dry_run,
         })
     }
@@ -133,15 +145,24 @@ impl Kind {
 struct User {
     name: Option<String>,
     groups: Vec<String>,
+    uid: String,
+    extra: Value,
 }
 
 impl User {
-    fn read(reader: &mut JsonReader<'_>) -> Result<Self, JsonError> {
+    fn read(reader: &mut JsonReader<'_>, details: bool) -> Result<Self, JsonError> {
         let mut user = Self::default();
         reader.members(|reader, key| match key {
             _ if reader.null()? => Ok(()),
             "username" => reader.string().map(|name| user.name = Some(name)),
             "groups" => reader.items(|reader| reader.string().map(|group| user.groups.push(group))),
+            "uid" if details => reader.string().map(|uid| user.uid = uid),
+            "extra" if details => reader.members(|reader, key| {
+                let mut values = Vec::new();
+                nullable(reader, |reader| reader.items(|reader| reader.string().map(|value| values.push(value))))?;
+                user.extra[key] = values.into();
+                Ok(())
+            }),
             _ => reader.skip(),
         })?;
         Ok(user)

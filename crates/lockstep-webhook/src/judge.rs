@@ -2,7 +2,7 @@
 
 use lockstep_core::kinds::subresources::{self, PartialWrite};
 use lockstep_core::spec::Enforcement;
-use lockstep_core::{Contract, Faults, Mutation, Operation, Verdict};
+use lockstep_core::{Contract, Faults, Mutation, Operation, Referents, Verdict};
 use lockstep_json::{Projection, holds_sealed};
 use serde_json::{Value, json};
 
@@ -39,7 +39,7 @@ impl ReviewText {
 
 /// What one of a contract's two webhooks asks the engine.
 pub(crate) struct Question<T> {
-    ask: fn(&Contract, &Review) -> T,
+    ask: fn(&Contract, &Review, Option<&Referents>) -> T,
     keep: fn(&Contract) -> Keep<'_>,
     /// The writes that it refuses if they are past a limit. Never a DELETE, or the object could not leave.
     refuses_unread: &'static [Operation],
@@ -47,13 +47,17 @@ pub(crate) struct Question<T> {
 
 pub(crate) const VALIDATE: Question<Verdict> = Question {
     ask: validate,
-    keep: |contract| contract.reads_to_judge().into(),
+    keep: |contract| Keep { user_details: contract.reads_request(), ..contract.reads_to_judge().into() },
     refuses_unread: &[Operation::Create, Operation::Update],
 };
 /// On UPDATE it reads more than the validator, which must be the one to refuse: what can be created can be updated.
 pub(crate) const MUTATE: Question<Mutation> = Question {
     ask: mutate,
-    keep: |contract| Keep { on_create: contract.reads_to_default(), otherwise: contract.reads() },
+    keep: |contract| Keep {
+        on_create: contract.reads_to_default(),
+        otherwise: contract.reads(),
+        user_details: contract.reads_request(),
+    },
     refuses_unread: &[Operation::Create],
 };
 
@@ -79,6 +83,7 @@ impl Judged<Verdict> {
 pub(crate) fn judge<T>(
     contract: &Contract,
     text: &ReviewText,
+    referents: Option<&Referents>,
     memory: usize,
     question: &Question<T>,
 ) -> Result<(Envelope, Judged<T>), ReviewError> {
@@ -90,7 +95,7 @@ pub(crate) fn judge<T>(
     };
     let Envelope { group, kind, .. } = &review.envelope;
     let judged = if has_a_say(contract, &review.envelope) {
-        Judged::Answered((question.ask)(contract, &review))
+        Judged::Answered((question.ask)(contract, &review, referents))
     } else {
         let write = PartialWrite::of_kind(group, kind).filter(|write| covers(contract, write.subresource()));
         write.map_or(Judged::LeftAlone, Judged::NeedsParent)
@@ -134,16 +139,16 @@ fn past_limit<T>(
     Ok((review.envelope, if is_spared { Judged::LeftAlone } else { Judged::PastLimit { limit, refuses } }))
 }
 
-fn validate(contract: &Contract, review: &Review) -> Verdict {
-    let mut verdict = review.with_request(|request| contract.validate(request));
+fn validate(contract: &Contract, review: &Review, referents: Option<&Referents>) -> Verdict {
+    let mut verdict = review.with_request_among(referents, |request| contract.validate(request));
     if !verdict.allowed && review.stored_is_past_limit && review.envelope.can_be_forced() {
         verdict.mark_would_be_lost();
     }
     verdict
 }
 
-fn mutate(contract: &Contract, review: &Review) -> Mutation {
-    let mutation = review.with_request(|request| contract.mutate(request));
+fn mutate(contract: &Contract, review: &Review, referents: Option<&Referents>) -> Mutation {
+    let mutation = review.with_request_among(referents, |request| contract.mutate(request));
     if review.has_sealed && holds_sealed(&json!(mutation.patch)) {
         return nothing_written(contract, ObjectLimit::Depth);
     }

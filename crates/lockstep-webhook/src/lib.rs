@@ -5,7 +5,8 @@
 //! verdict, and leaves the write to the webhook's failure policy.
 //!
 //! A call passes through `server`, `connection`, `handler` and `body` to `admission`, which has the `scheduler` find
-//! a thread on which `judge` reads the `review` and asks the engine, and then writes the `answer`.
+//! a thread on which `judge` reads the `review` and asks the engine, and then writes the `answer`. If the
+//! engine wants other objects, `lookups` fetches them and it is asked again.
 
 mod admission;
 mod answer;
@@ -18,6 +19,7 @@ mod failure;
 mod handler;
 mod judge;
 mod limits;
+mod lookups;
 mod loss;
 mod metrics;
 mod parent;

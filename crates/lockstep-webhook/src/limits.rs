@@ -11,6 +11,8 @@ pub(crate) const MIB: usize = 1024 * KIB;
 pub(crate) const MAX_BODY_BYTES: usize = 20 * MIB;
 /// Memory for both objects of a review, so that what can be created can be updated, and what is larger cut down.
 pub(crate) const MAX_REVIEW_MEMORY: usize = 2 * MAX_OBJECT_MEMORY;
+/// Memory for the objects that one review looks up.
+pub(crate) const MAX_LOOKUP_MEMORY: usize = 16 * MIB;
 /// Memory for the rest of a review.
 pub(crate) const MAX_ENVELOPE_MEMORY: usize = 2 * MIB;
 /// The size of a connection's read buffers, and so the most that a request's headers may take.

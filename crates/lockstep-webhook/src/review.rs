@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use lockstep_core::kinds::subresources;
 use lockstep_core::spec::Subresource;
-use lockstep_core::{Operation, Request};
+use lockstep_core::{Operation, Referents, Request};
 use lockstep_json::{JsonReader, Projected, Projection};
 use serde_json::Value;
 
@@ -34,11 +34,13 @@ pub struct Review {
 pub(crate) struct Keep<'a> {
     pub(crate) on_create: &'a Projection,
     pub(crate) otherwise: &'a Projection,
+    /// The user's uid and `extra`.
+    pub(crate) user_details: bool,
 }
 
 impl<'a> From<&'a Projection> for Keep<'a> {
     fn from(always: &'a Projection) -> Self {
-        Self { on_create: always, otherwise: always }
+        Self { on_create: always, otherwise: always, user_details: true }
     }
 }
 
@@ -80,6 +82,14 @@ impl Review {
 
     /// Calls `ask` with the write as the engine sees it.
     pub fn with_request<T>(&self, ask: impl FnOnce(&Request<'_>) -> T) -> T {
+        self.with_request_among(None, ask)
+    }
+
+    pub(crate) fn with_request_among<T>(
+        &self,
+        referents: Option<&Referents>,
+        ask: impl FnOnce(&Request<'_>) -> T,
+    ) -> T {
         let envelope = &self.envelope;
         let groups: Vec<&str> = envelope.groups.iter().map(String::as_str).collect();
         let mut request = match envelope.operation {
@@ -98,7 +108,8 @@ impl Review {
         if envelope.user.is_some() || !groups.is_empty() {
             request = request.by(envelope.user.as_deref().unwrap_or_default(), &groups);
         }
-        ask(&request)
+        request = request.with_user_details(&envelope.user_uid, &envelope.user_extra).dry_run(envelope.dry_run);
+        ask(&referents.map_or(request, |referents| request.among(referents)))
     }
 }
 
@@ -125,7 +136,7 @@ impl<'a> RequestFields<'a> {
                     fields.old =
                         read_object(reader, "request.oldObject", keep.otherwise, left, ObjectLimit::StoredMemory)?;
                 }
-                _ => fields.envelope.read(reader, key)?,
+                _ => fields.envelope.read(reader, key, keep.user_details)?,
             }
             Ok(())
         });

@@ -8,6 +8,7 @@ mod exit;
 mod input;
 mod kinds;
 mod lint;
+mod other_objects;
 mod print;
 mod run;
 mod test;

@@ -3,7 +3,7 @@
 use crate::base::answers::{Reason, Rule};
 use crate::base::request::Operation;
 use crate::kinds;
-use crate::rules::{Entry, Rules, Timing};
+use crate::rules::{Check, Entry, Rules, Timing};
 use crate::spec::{ContractSpec, Enforcement, UpdatePolicy};
 
 fn unless_audit(spec: &ContractSpec, needed: impl IntoIterator<Item = (Operation, bool)>) -> Vec<Operation> {
@@ -26,8 +26,11 @@ pub(crate) fn mutated(rules: &Rules, spec: &ContractSpec) -> Vec<Operation> {
     unless_audit(
         spec,
         [
-            (Operation::Create, rules.entries.iter().any(|entry| entry.source.is_some())),
-            (Operation::Update, meets_round_trips || rules.entries.iter().any(Entry::is_written_on_update)),
+            (Operation::Create, rules.entries.iter().any(Entry::is_written_on_create)),
+            (
+                Operation::Update,
+                meets_round_trips || rules.rewrites() || rules.entries.iter().any(Entry::is_written_on_update),
+            ),
         ],
     )
 }
@@ -73,12 +76,13 @@ pub(crate) fn trippable(rules: &Rules) -> Vec<Rule> {
 fn reasons(entry: &Entry, operation: Operation, with_warnings: bool) -> Vec<Reason> {
     let is_update = operation == Operation::Update;
     if (is_update && !entry.outlives_create()) || (!is_update && entry.is_in_status()) {
-        return Vec::new();
+        return entry.rewrite.iter().map(|_| Reason::EvaluationError).collect();
     }
     let asks_when = entry.when.is_some() && (with_warnings || !entry.only_warns());
     let computes = entry.value_expression().is_some() && (!is_update || entry.is_derived());
+    let asks_unless = is_update && entry.unless.is_some();
     let own = [
-        (Reason::EvaluationError, asks_when || computes),
+        (Reason::EvaluationError, asks_when || computes || entry.rewrite.is_some() || asks_unless),
         (Reason::Drifted, entry.is_derived()),
         (Reason::Immutable, is_update && entry.is_frozen()),
         (Reason::RecordMismatch, is_update && entry.record.is_some()),
@@ -86,10 +90,10 @@ fn reasons(entry: &Entry, operation: Operation, with_warnings: bool) -> Vec<Reas
         (Reason::Invalid, entry.normalize.is_some()),
     ];
     let mut reasons: Vec<_> = own.into_iter().filter_map(|(reason, can)| can.then_some(reason)).collect();
-    let skipped = if is_update { Timing::Create } else { Timing::Change };
-    for check in entry.checks.iter().filter(|check| check.timing != skipped && (with_warnings || !check.only_warns)) {
+    let runs = |check: &Check| if is_update { check.timing != Timing::Create } else { check.runs_on_create() };
+    for check in entry.checks.iter().filter(|check| runs(check) && (with_warnings || !check.only_warns)) {
         reasons.extend([check.reason, Reason::EvaluationError]);
-        reasons.extend((check.timing == Timing::Change).then_some(Reason::Immutable));
+        reasons.extend((is_update && check.transitions.forbids_removal).then_some(Reason::Immutable));
     }
     reasons.sort_unstable();
     reasons.dedup();

@@ -43,6 +43,9 @@ impl Reads {
         for key in ["name", "generateName", "namespace", "deletionTimestamp"] {
             to_judge.add(&Projection::whole().under(&["metadata", key]));
         }
+        if !rules.looked_up.is_empty() {
+            to_judge.add(&holds_projection());
+        }
 
         let mut to_default = to_judge.clone();
         for entry in rules.entries.iter().filter(|entry| entry.is_derived()) {

@@ -1,5 +1,6 @@
 //! What the engine answers.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -81,6 +82,10 @@ pub(crate) enum Clause {
     When,
     /// The value fails to evaluate, or does not settle.
     Value,
+    /// `rewrite` fails to evaluate, or does not settle.
+    Rewrite,
+    /// `unless` fails to evaluate.
+    Unless,
     Policy,
     Required,
     Normalize,
@@ -179,6 +184,9 @@ pub struct Mutation {
     pub patch: json_patch::Patch,
     /// One line each, for whoever sent the request.
     pub warnings: Vec<String>,
+    /// A look-up failed, and a default of a CREATE with it. The defaulter must give this refusal itself: the
+    /// validator's own look-up could succeed, and admit the object without the default.
+    pub refusal: Option<Box<Verdict>>,
 }
 
 /// The answer of a whole admission chain: every defaulter, then every validator.
@@ -257,4 +265,16 @@ pub struct Explanation {
     pub expected: Option<Value>,
     /// The value as the stored object spells it.
     pub stored: Option<Value>,
+    /// `key`, if the entry reads it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<Value>,
+    /// What `rewrite` stores in place of the written value; `null` if it removes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rewritten: Option<Value>,
+    /// On UPDATE, whether `unless` holds and so lifts the entry's change rules.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unless: Option<bool>,
+    /// The variables that the entry's rules use, each as a message would show it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: BTreeMap<String, String>,
 }

@@ -6,10 +6,18 @@ pub use lockstep_json::limits::MAX_JSON_DEPTH;
 pub const MAX_ENTRIES: usize = 128;
 /// Items in an entry's `validations`, and again in its `except`.
 pub const MAX_RULES_PER_ENTRY: usize = 32;
+/// Items in a contract's `variables`.
+pub const MAX_VARIABLES: usize = 64;
+/// Different objects that one contract looks up for one answer, and again for its messages.
+pub const MAX_LOOKUPS: usize = 32;
+/// Characters of a `messageExpression`'s result that are shown.
+pub const MAX_MESSAGE_CHARS: usize = 1000;
 /// Targets of one contract.
 pub const MAX_TARGETS: usize = 32;
 /// Steps in a path.
 pub const MAX_PATH_STEPS: usize = 32;
+/// Keys that tell the items of one list apart.
+pub const MAX_ITEM_KEYS: usize = 8;
 /// Bytes in an expression.
 pub const MAX_EXPRESSION_BYTES: usize = 4096;
 /// Levels of nesting in an expression.

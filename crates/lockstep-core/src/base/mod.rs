@@ -3,6 +3,8 @@
 pub mod answers;
 pub mod fault;
 pub mod limits;
+pub mod names;
+pub mod referents;
 pub mod repeats;
 pub mod request;
 pub mod text;

@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use super::referents::Referents;
+
 /// The kind of write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Operation {
@@ -38,6 +40,10 @@ pub struct Request<'a> {
     pub(crate) api_version: Option<&'a str>,
     pub(crate) user: Option<&'a str>,
     pub(crate) groups: &'a [&'a str],
+    pub(crate) user_uid: &'a str,
+    pub(crate) user_extra: Option<&'a Value>,
+    pub(crate) is_dry_run: bool,
+    pub(crate) referents: Option<&'a Referents>,
     pub(crate) writes_status: bool,
     pub(crate) is_to_subresource: bool,
     /// The object before any defaulter, if that is known.
@@ -51,6 +57,10 @@ impl<'a> Request<'a> {
             api_version: None,
             user: None,
             groups: &[],
+            user_uid: "",
+            user_extra: None,
+            is_dry_run: false,
+            referents: None,
             writes_status: false,
             is_to_subresource: false,
             as_first_sent: None,
@@ -82,6 +92,24 @@ impl<'a> Request<'a> {
     #[must_use]
     pub fn by(self, user: &'a str, groups: &'a [&'a str]) -> Self {
         Self { user: Some(user), groups, ..self }
+    }
+
+    /// Sets the rest of `request.userInfo`. `extra` maps each key to a list of strings.
+    #[must_use]
+    pub fn with_user_details(self, uid: &'a str, extra: &'a Value) -> Self {
+        Self { user_uid: uid, user_extra: Some(extra).filter(|extra| extra.is_object()), ..self }
+    }
+
+    /// Sets `request.dryRun`.
+    #[must_use]
+    pub fn dry_run(self, is_dry_run: bool) -> Self {
+        Self { is_dry_run, ..self }
+    }
+
+    /// Sets where `lookup` and `namespaceObject` find objects. By default both fail to evaluate.
+    #[must_use]
+    pub fn among(self, referents: &'a Referents) -> Self {
+        Self { referents: Some(referents), ..self }
     }
 
     /// Makes this an UPDATE through `/status` or a binding. Only a contract with `subresources: [status]` judges it.

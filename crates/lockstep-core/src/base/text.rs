@@ -47,7 +47,11 @@ pub(crate) fn show(value: Option<&Value>) -> String {
 
 /// The start of somebody's text, safe to print.
 pub(crate) fn shorten(text: &str) -> String {
-    match text.char_indices().nth(MAX_SHOWN_CHARS) {
+    shorten_to(text, MAX_SHOWN_CHARS)
+}
+
+pub(crate) fn shorten_to(text: &str, chars: usize) -> String {
+    match text.char_indices().nth(chars) {
         Some((end, _)) => format!("{}...", escape_controls(&text[..end])),
         None => escape_controls(text).into_owned(),
     }

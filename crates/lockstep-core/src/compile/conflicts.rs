@@ -41,7 +41,7 @@ fn writes_into_derived(derived: &Entry, other: &Entry) -> bool {
         return false;
     }
     match (&other.source, derived.path.0.get(other.path.0.len()..)) {
-        _ if other.is_derived() => true,
+        _ if other.is_derived() || other.rewrite.is_some() => true,
         // A default for a map above the path is no rival if it plainly leaves the path out.
         (Some(Source::Literal(value)), Some(below)) => may_hold(value, below),
         (source, _) => source.is_some(),

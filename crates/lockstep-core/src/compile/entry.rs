@@ -1,16 +1,17 @@
 //! Compiles one item of `spec.fields`.
 
-use super::faults::FaultList;
-use crate::base::answers::Reason;
+use super::faults::{FaultList, NOT_AN_IDENTIFIER};
+use super::{check, misuse};
 use crate::base::fault::SyntaxError;
 use crate::base::limits::MAX_RULES_PER_ENTRY;
 use crate::base::text::is_identifier;
-use crate::expression::{Expression, Names, Root};
+use crate::expression::{Names, OldSelf, Root};
 use crate::json::metadata::stripped_key;
 use crate::json::path::{Path, Step};
 use crate::rules::form::Form;
-use crate::rules::{Check, Entry, Record, Restoring, Source, Timing, reading};
-use crate::spec::{FieldSpec, OnRemoval, Severity, UpdatePolicy, Validation, ValidationReason};
+use crate::rules::item::AddedItem;
+use crate::rules::{Check, Entry, Record, Restoring, Source, reading};
+use crate::spec::{FieldSpec, OnRemoval, UpdatePolicy};
 
 /// An entry whose path parses, though other parts of it may have faults.
 pub(super) struct Declared {
@@ -28,10 +29,10 @@ pub(super) fn compile(
 ) -> Option<Declared> {
     let place = format!("spec.fields[{index}]");
     let at = |key: &str| format!("{place}.{key}");
-    let names = Names { has_parent: true, ..*names };
+    let names = Names { has_parent: true, has_key: path.as_ref().map_or(true, Path::has_wildcard), ..*names };
 
     if !is_identifier(&field.name) {
-        faults.add(at("name"), "must be a CEL identifier: letters, digits and `_`, and not a reserved word");
+        faults.add(at("name"), NOT_AN_IDENTIFIER);
     } else if names.fields[..index].iter().any(|(earlier, _)| *earlier == field.name) {
         faults.add(at("name"), format!("another entry is named `{}`", field.name));
     }
@@ -50,13 +51,18 @@ pub(super) fn compile(
     let except = faults.limited(&at("except"), &field.except, MAX_RULES_PER_ENTRY).iter().enumerate();
     let except = except.filter_map(|(n, text)| faults.keep(at(&format!("except[{n}]")), Path::parse(text))).collect();
     let checks = faults.limited(&at("validations"), &field.validations, MAX_RULES_PER_ENTRY).iter().enumerate();
-    let checks: Vec<_> =
-        checks.filter_map(|(n, rule)| check(&at(&format!("validations[{n}]")), rule, &names, faults)).collect();
+    let checks: Vec<_> = checks
+        .filter_map(|(n, rule)| check::compile(&at(&format!("validations[{n}]")), rule, &names, faults))
+        .collect();
     let message = faults.template(at("message"), field.message.as_deref());
 
-    if field.default_on_update && literal.is_none() && field.value_expression.is_none() {
-        faults.add(at("defaultOnUpdate"), "needs a default: give the entry `value` or `valueExpression`");
-    }
+    let rewrite = faults.expression(&at("rewrite"), field.rewrite.as_deref(), &Names { has_self: true, ..names });
+    let unless = faults.expression(&at("unless"), field.unless.as_deref(), &names);
+    let is_frozen = matches!(field.update_policy, UpdatePolicy::Immutable | UpdatePolicy::SetOnce);
+    let old_self = if is_frozen { OldSelf::Plain } else { OldSelf::Unknown };
+    let message_expression = field.message_expression.as_deref();
+    let message_expression =
+        faults.expression(&at("messageExpression"), message_expression, &Names { has_self: true, old_self, ..names });
 
     let (path, source) = (path?, computed.map(Source::Computed).or(literal.map(Source::Literal)));
     let restoring = match field.written_on_removal() {
@@ -66,12 +72,16 @@ pub(super) fn compile(
     };
     let with_reads = |check: Check| Check { reads: reading::of_expression(&check.rule, &path).collect(), ..check };
     let checks = checks.into_iter().map(with_reads).collect();
+    let bare_item = field.add_item.then(|| Path::parse_with_item(&field.path).ok()).flatten();
     let mut entry = Entry {
+        added_item: bare_item.and_then(|(_, bare)| AddedItem::new(&path, bare)),
         name: field.name.clone(),
         path,
         when,
         source,
+        rewrite,
         policy: field.update_policy,
+        unless,
         record,
         restoring,
         defaults_on_update: field.default_on_update,
@@ -81,16 +91,15 @@ pub(super) fn compile(
         required: field.required,
         checks,
         message,
+        message_expression,
         deciding_reads: Vec::new(),
+        reads_key: false,
     };
     entry.deciding_reads =
         entry.deciding_expressions().flat_map(|deciding| reading::of_expression(deciding, &entry.path)).collect();
-    if entry.is_derived() {
-        refuse_reading_the_name(&place, &entry, faults);
-    }
-    if entry.is_in_status() {
-        refuse_writing_status(&place, field, faults);
-    }
+    let reads_key = entry.expressions().any(|expression| expression.reads(&Root::Key));
+    entry.reads_key = reads_key;
+    misuse::check(&place, field, &entry, faults);
     Some(Declared { place, entry, form })
 }
 
@@ -113,22 +122,6 @@ fn guardable(path: Path, judges_status: bool) -> Result<Path, SyntaxError> {
         _ => "must start with a key, such as spec".to_owned(),
     };
     Err(SyntaxError::whole(problem))
-}
-
-/// Status is the controllers' to write, so an entry there only judges what they wrote.
-fn refuse_writing_status(place: &str, field: &FieldSpec, faults: &mut FaultList) {
-    let keys = [
-        ("value", field.value.is_some()),
-        ("valueExpression", field.value_expression.is_some()),
-        ("required", field.required),
-        ("onRemoval", field.on_removal == OnRemoval::Restore),
-        ("updatePolicy", matches!(field.update_policy, UpdatePolicy::Derived | UpdatePolicy::Recorded)),
-        ("validations", field.validations.iter().any(|validation| validation.create_only)),
-    ];
-    for (key, _) in keys.into_iter().filter(|(_, is_used)| *is_used) {
-        let why = "an entry in status takes only `Immutable`, `SetOnce` and validations that are not `createOnly`";
-        faults.add(format!("{place}.{key}"), why);
-    }
 }
 
 fn record(place: &str, field: &FieldSpec, own: Option<&Path>, faults: &mut FaultList) -> Option<Record> {
@@ -155,50 +148,4 @@ fn record(place: &str, field: &FieldSpec, own: Option<&Path>, faults: &mut Fault
             .ok_or_else(|| SyntaxError::whole("must be a path under status, without wildcards"))
     });
     Some(Record { path: faults.keep(format!("{place}.record.path"), path)?, read_only: record.read_only })
-}
-
-fn check(place: &str, validation: &Validation, names: &Names<'_>, faults: &mut FaultList) -> Option<Check> {
-    let rule = faults.expression(&format!("{place}.rule"), Some(&validation.rule), &Names { has_self: true, ..*names });
-    let message = faults.template(format!("{place}.message"), validation.message.as_deref());
-    let rule = rule?;
-    let timing = match (rule.reads(&Root::OldValue), validation.create_only) {
-        (true, true) => {
-            faults.add(format!("{place}.createOnly"), "the rule would never run: a CREATE has no `oldSelf`");
-            return None;
-        }
-        (true, false) => Timing::Change,
-        (false, true) => Timing::Create,
-        (false, false) => Timing::Always,
-    };
-    let reason = match validation.reason {
-        ValidationReason::Invalid => Reason::Invalid,
-        ValidationReason::Forbidden => Reason::Forbidden,
-    };
-    Some(Check {
-        rule,
-        reads: Vec::new(),
-        message,
-        reason,
-        only_warns: validation.severity == Severity::Warning,
-        timing,
-    })
-}
-
-/// With `generateName` the defaulter sees no name and the validator does, so they would disagree.
-fn refuse_reading_the_name(place: &str, entry: &Entry, faults: &mut FaultList) {
-    const WHY: &str = "a `Derived` entry cannot read metadata.name: with generateName, only the validator sees it";
-    let name = Path::of_keys(["metadata", "name"]);
-    if entry.path.covers(&name) {
-        faults.add(format!("{place}.path"), WHY);
-    }
-    for (key, expression) in [("when", entry.when.as_ref()), ("valueExpression", entry.value_expression())] {
-        let mut mentions = expression.into_iter().flat_map(Expression::mentions);
-        let reads_name = |input| reading::of_input(input, &entry.path).iter().any(|reading| reading.sees(&name));
-        if let Some(mention) = mentions.find(|mention| reads_name(&mention.input)) {
-            faults.add_error(
-                format!("{place}.{key}"),
-                SyntaxError { position: mention.position, message: WHY.to_owned() },
-            );
-        }
-    }
 }

@@ -4,6 +4,8 @@ use crate::base::fault::{Fault, SyntaxError};
 use crate::expression::{Expression, Names};
 use crate::rules::template::Template;
 
+pub(super) const NOT_AN_IDENTIFIER: &str = "must be a CEL identifier: letters, digits and `_`, and not a reserved word";
+
 #[derive(Debug, Default)]
 pub(crate) struct FaultList(pub Vec<Fault>);
 
@@ -31,6 +33,24 @@ impl FaultList {
     pub(super) fn expression(&mut self, place: &str, source: Option<&str>, names: &Names<'_>) -> Option<Expression> {
         let compiled = Expression::compile(source?, names);
         compiled.map_err(|errors| errors.into_iter().for_each(|error| self.add_error(place, error))).ok()
+    }
+
+    /// Refuses each outside input in an expression whose answer must follow from the object and the contract alone.
+    pub(super) fn refuse_outside(&mut self, place: &str, expression: Option<&Expression>, why: &str, way_out: &str) {
+        let mut last = None;
+        for mention in expression.into_iter().flat_map(Expression::mentions) {
+            let Some(name) = mention.input.root.outside_name().filter(|_| last != Some(mention.position)) else {
+                continue;
+            };
+            let through =
+                mention.through.as_ref().map(|it| format!(", which variables.{it} reads,")).unwrap_or_default();
+            let message = format!(
+                "`{name}`{through} is an outside input, and cannot be read here: {why}, so it may depend only on the \
+                 object and the contract; {way_out}"
+            );
+            self.add_error(place, SyntaxError { position: mention.position, message });
+            last = Some(mention.position);
+        }
     }
 
     pub(super) fn template(&mut self, place: String, source: Option<&str>) -> Option<Template> {

@@ -1,10 +1,15 @@
 //! From a spec to [`Rules`], or to all of its faults at once.
 
+mod check;
 mod conflicts;
 mod entry;
 mod faults;
 mod manifest;
+mod misuse;
 mod scope;
+mod variables;
+
+use std::collections::BTreeSet;
 
 pub(crate) use manifest::read_manifest;
 use serde_json::Value;
@@ -13,7 +18,7 @@ use self::entry::Declared;
 use self::faults::FaultList;
 use crate::base::fault::Faults;
 use crate::base::limits::MAX_ENTRIES;
-use crate::expression::{Constants, Names};
+use crate::expression::{Constants, Expression, Names, Root, namespace_kind};
 use crate::json::metadata::STRIPPED_METADATA;
 use crate::json::path::Path;
 use crate::kinds;
@@ -31,13 +36,10 @@ pub(crate) fn compile(name: &str, spec: &ContractSpec) -> Result<Rules, Faults> 
     let entries: Vec<_> =
         fields.iter().zip(&paths).map(|(field, path)| (field.name.as_str(), path.as_ref().ok())).collect();
     let params = Value::Object(spec.params.clone());
-    let names = Names {
-        params: &params,
-        fields: &entries,
-        has_parent: false,
-        has_self: false,
-        constants: &Constants::default(),
-    };
+    let constants = Constants::default();
+    let names = Names::new(&params, &entries, &constants);
+    let variables = variables::compile(&spec.variables, &names, &mut faults);
+    let names = Names { variables: &variables, ..names };
 
     let judges_status = spec.subresources.contains(&Subresource::Status);
     let mut declared = Vec::new();
@@ -60,10 +62,29 @@ pub(crate) fn compile(name: &str, spec: &ContractSpec) -> Result<Rules, Faults> 
         .into_iter()
         .map(|Declared { entry, .. }| Entry { sets_within: forms.sets_within(&entry.path), ..entry })
         .collect();
-    let rules = Rules { name: name.to_owned(), entries, deletion, forms, reaches_stripped_metadata: false };
+    Ok(with_inputs_noted(Rules {
+        name: name.to_owned(),
+        variables: variables.into_iter().filter_map(|(_, variable)| variable).collect(),
+        entries,
+        deletion,
+        forms,
+        reaches_stripped_metadata: false,
+        looked_up: Vec::new(),
+        reads_request: false,
+    }))
+}
+
+fn with_inputs_noted(rules: Rules) -> Rules {
     let stripped = STRIPPED_METADATA.map(|key| Path::of_keys(["metadata", key]));
     let reaches_stripped_metadata = rules.readings().any(|reading| stripped.iter().any(|path| reading.sees(path)));
-    Ok(Rules { reaches_stripped_metadata, ..rules })
+    let reads_request = rules.expressions().any(|expression| expression.reads(&Root::Request));
+    let kinds = rules.expressions().flat_map(Expression::mentions).filter_map(|mention| match &mention.input.root {
+        Root::Namespace => Some(namespace_kind()),
+        Root::Lookup(kind) => Some(kind.clone()),
+        _ => None,
+    });
+    let looked_up = kinds.collect::<BTreeSet<_>>().into_iter().collect();
+    Rules { reaches_stripped_metadata, looked_up, reads_request, ..rules }
 }
 
 /// An apply replaces an atomic map whole, as it does a list, and so drops the defaults in it.
@@ -90,6 +111,7 @@ fn protection(rules: &[DeletionRule], index: usize, names: &Names<'_>, faults: &
         name: rule.name.clone(),
         when: faults.expression(&place("when"), rule.when.as_deref(), names),
         message: faults.template(place("message"), rule.message.as_deref()),
+        message_expression: faults.expression(&place("messageExpression"), rule.message_expression.as_deref(), names),
         only_warns: rule.severity == Severity::Warning,
     }
 }

@@ -3,12 +3,11 @@
 use super::faults::FaultList;
 use crate::analysis::conditions::exemption::not_exempt;
 use crate::base::limits::{MAX_EXEMPTION_CHARS, MAX_TARGETS};
+use crate::base::names::{NOT_AN_API_VERSION, is_api_version, is_dns_subdomain, is_word};
 use crate::kinds;
-use crate::spec::{ContractSpec, Enforcement, LabelSelector, SelectorOperator, Target};
+use crate::spec::{ContractSpec, Enforcement, LabelSelector, Target};
 
 const MAX_NAME_BYTES: usize = 63;
-
-const NOT_AN_API_VERSION: &str = "must be GROUP/VERSION, such as apps/v1, or v1 for the core group";
 
 pub(super) fn check(name: &str, spec: &ContractSpec, faults: &mut FaultList) {
     if !is_dns_subdomain(name) {
@@ -31,8 +30,8 @@ pub(super) fn check(name: &str, spec: &ContractSpec, faults: &mut FaultList) {
     }
     for (key, selector) in [("namespaceSelector", &spec.namespace_selector), ("objectSelector", &spec.object_selector)]
     {
-        if let Some(selector) = selector {
-            check_selector(&format!("spec.{key}"), selector, faults);
+        for (place, fault) in selector.iter().flat_map(LabelSelector::faults) {
+            faults.add(format!("spec.{key}.{place}"), fault);
         }
     }
     for (index, api_version) in spec.exempt.api_versions.iter().enumerate() {
@@ -60,53 +59,5 @@ fn check_target(place: &str, target: &Target, faults: &mut FaultList) {
             place,
             format!("{kind} in {api_version} is a forbidden target: the cluster's security or health rests on it"),
         );
-    }
-}
-
-/// The API server would refuse a webhook configuration that had one of these faults.
-fn check_selector(place: &str, selector: &LabelSelector, faults: &mut FaultList) {
-    let is_label_word = |text: &str| is_word(text, |c| "-_.".contains(c));
-    let check_label = |faults: &mut FaultList, place: &str, key: &str, values: &[String]| {
-        let (prefix, name) = key.split_once('/').map_or((None, key), |(prefix, name)| (Some(prefix), name));
-        if !is_label_word(name) || !prefix.is_none_or(is_dns_subdomain) {
-            faults.add(place, format!("{key:?} is not a label key"));
-        }
-        for value in values.iter().filter(|value| !value.is_empty() && !is_label_word(value)) {
-            faults.add(place, format!("{value:?} is not a label value"));
-        }
-    };
-    for (key, value) in &selector.match_labels {
-        check_label(faults, &format!("{place}.matchLabels"), key, std::slice::from_ref(value));
-    }
-    for (index, requirement) in selector.match_expressions.iter().enumerate() {
-        let place = format!("{place}.matchExpressions[{index}]");
-        check_label(faults, &place, &requirement.key, &requirement.values);
-        if matches!(requirement.operator, SelectorOperator::In | SelectorOperator::NotIn)
-            == requirement.values.is_empty()
-        {
-            faults.add(place, "`In` and `NotIn` need values; `Exists` and `DoesNotExist` take none");
-        }
-    }
-}
-
-/// Up to 63 letters, digits and `inner` characters, with none of the last at either end.
-fn is_word(text: &str, inner: fn(char) -> bool) -> bool {
-    (1..=63).contains(&text.len())
-        && text.trim_matches(inner) == text
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || inner(c))
-}
-
-fn is_dns_subdomain(text: &str) -> bool {
-    let is_part = |part: &str| {
-        let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-        part.starts_with(is_plain) && part.ends_with(is_plain) && part.chars().all(|c| is_plain(c) || c == '-')
-    };
-    text.len() <= 253 && text.split('.').all(is_part)
-}
-
-fn is_api_version(text: &str) -> bool {
-    match text.split_once('/') {
-        Some((group, version)) => is_dns_subdomain(group) && is_dns_subdomain(version) && !version.contains('.'),
-        None => text.starts_with('v') && is_dns_subdomain(text) && !text.contains('.'),
     }
 }

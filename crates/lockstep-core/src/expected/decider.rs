@@ -7,7 +7,8 @@ use lockstep_json::location::Location;
 use serde_json::Value;
 
 use super::except;
-use crate::expression::{Budget, Evaluator, Locals, Root};
+use super::locals::locals_at;
+use crate::expression::{Budget, Evaluator, Locals, Root, Scene};
 use crate::json::matches::{Match, each_match};
 use crate::rules::{Entry, Rules, Source};
 
@@ -41,30 +42,39 @@ pub(super) struct Decider<'a> {
 }
 
 impl<'a> Decider<'a> {
-    pub fn new(entry: &'a Entry, seen: &'a Value, budget: &'a Budget) -> Self {
-        let when = entry.when.as_ref().map(|when| when.on(seen));
-        let value = entry.value_expression().map(|value| value.on(seen));
+    pub fn new(entry: &'a Entry, scene: &'a Scene<'_>, seen: &'a Value, budget: &'a Budget) -> Self {
+        let when = entry.when.as_ref().map(|when| when.seeing(scene, seen));
+        let value = entry.value_expression().map(|value| value.seeing(scene, seen));
         Self { entry, seen, budget, when, value, applies_everywhere: OnceCell::new() }
     }
 
     fn locals(&self, location: &Location) -> Locals<'a> {
-        Locals { parent: location.parent(self.seen), ..Locals::default() }
+        locals_at(self.entry, self.seen, location)
     }
 
     pub fn applies(&self, location: &Location) -> Result<bool, String> {
+        self.applies_with(|| self.locals(location))
+    }
+
+    pub fn applies_with(&self, locals: impl FnOnce() -> Locals<'a>) -> Result<bool, String> {
         let Some(when) = &self.when else { return Ok(true) };
-        if self.entry.when.as_ref().is_some_and(|when| when.reads(&Root::Parent)) {
-            return when.test(self.locals(location), self.budget);
+        if self.entry.when.as_ref().is_some_and(|when| when.reads(&Root::Parent) || when.reads(&Root::Key)) {
+            return when.test(locals(), self.budget);
         }
         self.applies_everywhere.get_or_init(|| when.test(Locals::default(), self.budget)).clone()
     }
 
     /// The value as the contract spells it; `None` for "nothing".
     pub fn value(&self, location: &Location) -> Result<Option<Cow<'a, Value>>, String> {
-        match (&self.entry.source, &self.value) {
-            (_, Some(computed)) => Ok(computed.compute(self.locals(location), self.budget)?.map(Cow::Owned)),
-            (Some(Source::Literal(literal)), _) => Ok(Some(Cow::Borrowed(literal))),
-            _ => Ok(None),
+        let value = match (&self.entry.source, &self.value) {
+            (_, Some(computed)) => computed.compute(self.locals(location), self.budget)?.map(Cow::Owned),
+            (Some(Source::Literal(literal)), _) => Some(Cow::Borrowed(literal)),
+            _ => None,
+        };
+        match (value, self.entry.added_item.as_ref().filter(|item| item.below.0.is_empty())) {
+            (Some(value), Some(_)) if !value.is_object() => Err("it is the whole item, so it must be a map".to_owned()),
+            (Some(value), Some(item)) => Ok(Some(Cow::Owned(item.holding(value.into_owned())))),
+            (value, _) => Ok(value),
         }
     }
 }

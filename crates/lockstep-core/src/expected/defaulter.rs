@@ -1,8 +1,10 @@
-//! Settles the defaults: takes the entries in order and repeats, revising its own writes, until nothing changes.
+//! Settles an object: rewrites its values, writes the defaults and appends the missing items, and repeats that until
+//! nothing changes. The defaults take the entries in order, and revise their own writes.
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
 
+use lockstep_json::location::Location;
 use serde_json::Value;
 
 use super::evaluation::Evaluation;
@@ -10,12 +12,13 @@ use super::judgement::Judgement;
 pub(super) use super::proposal::Occasion;
 use super::proposal::{Proposal, is_too_much, propose};
 use super::view::View;
+use super::{added_item, rewrite};
 use crate::base::answers::{Clause, Reason};
 use crate::base::limits::{MAX_DEFAULT_BYTES, MAX_DEFAULTS, MAX_REQUEST_STEPS};
 use crate::expression::Budget;
 use crate::json::patch::{self, Write};
 use crate::json::path::Path;
-use crate::rules::Rules;
+use crate::rules::{Entry, Rules};
 
 /// How often the settled object is defaulted again before that counts as not settling.
 const MAX_REPEATS: usize = 8;
@@ -47,12 +50,46 @@ pub(crate) fn defaults<'a>(rules: &Rules, sent: &'a Value) -> Defaults<'a> {
 
 impl<'a> Defaults<'a> {
     pub(super) fn settle(evaluation: &Evaluation<'_>, sent: &'a Value, occasion: &Occasion<'_>) -> Self {
-        settle_fully(evaluation, sent, occasion).unwrap_or_else(|failure| Self {
+        let settled = settle_fully(evaluation, sent, Cow::Borrowed(sent), occasion);
+        settled.and_then(|settled| settled.replayed(evaluation, sent, occasion)).unwrap_or_else(|failure| Self {
             object: Cow::Borrowed(sent),
             writes: Vec::new(),
             is_settled: !matches!(failure, Failure::Unsettled(_)),
             failures: failure.judgements(evaluation.rules),
         })
+    }
+
+    /// A manifest that is applied again is rewritten among the defaults that it got, which a rewrite or its `when` may
+    /// read. So the sent spellings are put back among them until that settles to the same object.
+    fn replayed(
+        mut self,
+        evaluation: &Evaluation<'_>,
+        sent: &'a Value,
+        occasion: &Occasion<'_>,
+    ) -> Result<Self, Failure> {
+        let as_sent = |write: &Write| {
+            evaluation.rules.entries[write.entry].rewrite.as_ref()?;
+            Some(Write { value: write.location.get(sent)?.clone(), location: write.location.clone(), ..*write })
+        };
+        let mut rewriters = BTreeSet::new();
+        for _ in 0..MAX_REPEATS {
+            let undoing: Vec<_> = self.writes.iter().filter_map(as_sent).collect();
+            rewriters = undoing.iter().map(|write| write.entry).collect();
+            let Some(&rewriter) = rewriters.first().filter(|_| undoing.len() < self.writes.len()) else {
+                return Ok(self);
+            };
+            if !evaluation.affords(sent) {
+                return Err(Failure::TooCostly(rewriter));
+            }
+            let replay = Cow::Owned(patch::written(&self.object, &undoing));
+            let again = settle_fully(evaluation, sent, replay, occasion)?;
+            if again.object == self.object {
+                return Ok(self);
+            }
+            self.writes.extend(again.writes);
+            self = Self { writes: self.writes, ..again };
+        }
+        Err(Failure::Unsettled(rewriters))
     }
 }
 
@@ -84,40 +121,119 @@ impl Failure {
 /// see the maps that it created, and so can the validator: only this makes defaulting twice equal defaulting once.
 fn settle_fully<'a>(
     evaluation: &Evaluation<'_>,
-    sent: &'a Value,
+    sent: &Value,
+    mut object: Cow<'a, Value>,
     occasion: &Occasion<'_>,
 ) -> Result<Defaults<'a>, Failure> {
     let (rules, budget) = (evaluation.rules, evaluation.pass());
-    let mut object = Cow::Borrowed(sent);
     let mut writes: Vec<Write> = Vec::new();
     let mut last_writers = BTreeSet::new();
     for _ in 0..MAX_REPEATS {
+        let written_before = writes.len();
+        let mut failures = REWRITES.run(evaluation, &mut object, occasion, &budget, &mut writes)?;
         let mut proposals = settle_once(evaluation, &object, occasion, &budget)?;
         let fresh: Vec<_> = proposals.iter_mut().flat_map(|proposal| std::mem::take(&mut proposal.writes)).collect();
         let may_go_on = fresh.iter().any(|write| may_change_its_mind(rules, &object, write));
-        last_writers = fresh.iter().map(|write| write.entry).collect();
         if !fresh.is_empty() {
             patch::write(object.to_mut(), &fresh);
             writes.extend(fresh);
         }
-        if may_go_on {
+        failures.extend(ITEMS.run(evaluation, &mut object, occasion, &budget, &mut writes)?);
+        last_writers = writes[written_before..].iter().map(|write| write.entry).collect();
+        let has_stages = || rules.entries.iter().any(|entry| entry.rewrite.is_some() || entry.added_item.is_some());
+        if may_go_on || (!last_writers.is_empty() && has_stages()) {
             continue;
         }
-        let mut failures = Vec::new();
         for (index, proposal) in proposals.into_iter().enumerate() {
             if proposal.surplus.iter().any(|location| location.get(sent) != location.get(&object)) {
                 return Err(Failure::Unsettled([index].into()));
             }
-            let mut more = proposal.more_failures;
-            for (location, error) in proposal.failures {
-                let mut failure = Judgement::failed_default(rules, index, location, &error);
-                failure.violation.omitted_alike = std::mem::take(&mut more);
-                failures.push(failure);
-            }
+            failures.extend(in_words(rules, index, proposal, Judgement::failed_default));
         }
         return Ok(Defaults { object, writes, failures, is_settled: true });
     }
     Err(Failure::Unsettled(last_writers))
+}
+
+type Refusal = fn(&Rules, usize, Location, &str) -> Judgement;
+
+fn in_words(rules: &Rules, index: usize, proposal: Proposal, refusal: Refusal) -> impl Iterator<Item = Judgement> {
+    let mut more = proposal.more_failures;
+    proposal.failures.into_iter().map(move |(location, error)| {
+        let mut failure = refusal(rules, index, location, &error);
+        failure.violation.omitted_alike = std::mem::take(&mut more);
+        failure
+    })
+}
+
+/// Writes that are never revised. Each entry sees those of the entries before it.
+struct Stage {
+    takes_part: fn(&Entry, &Occasion<'_>) -> bool,
+    propose: fn(&Evaluation<'_>, &View<'_>, usize, &Occasion<'_>, &Budget) -> Proposal,
+    refusal: Refusal,
+}
+
+const REWRITES: Stage = Stage {
+    takes_part: |entry, _| entry.rewrite.is_some(),
+    propose: rewrite::propose,
+    refusal: Judgement::failed_rewrite,
+};
+const ITEMS: Stage = Stage {
+    takes_part: |entry, occasion| entry.added_item.is_some() && (occasion.stored.is_none() || entry.defaults_on_update),
+    propose: added_item::propose,
+    refusal: Judgement::failed_default,
+};
+
+impl Stage {
+    /// Makes the writes and adds them to `writes`. Returns what failed to evaluate.
+    fn run(
+        &self,
+        evaluation: &Evaluation<'_>,
+        object: &mut Cow<'_, Value>,
+        occasion: &Occasion<'_>,
+        budget: &Budget,
+        writes: &mut Vec<Write>,
+    ) -> Result<Vec<Judgement>, Failure> {
+        let (rules, status) = (evaluation.rules, occasion.stored.and_then(|stored| stored.written.get("status")));
+        let mut turns =
+            (0..rules.entries.len()).filter(|index| (self.takes_part)(&rules.entries[*index], occasion)).peekable();
+        let (mut failures, mut bytes) = (Vec::new(), 0);
+        while turns.peek().is_some() {
+            let (draft, mut fresh) = (View::of(rules, object, status), Vec::new());
+            while fresh.is_empty()
+                && let Some(index) = turns.next()
+            {
+                let mut proposal = (self.propose)(evaluation, &draft, index, occasion, budget);
+                fresh = std::mem::take(&mut proposal.writes);
+                fresh.retain(|write| occasion.off_limits.is_none_or(|parts| !write.touches(parts)));
+                bytes += proposal.bytes;
+                if is_too_much(writes.len() + fresh.len(), bytes) {
+                    return Err(Failure::TooLarge(index));
+                } else if !fresh.is_empty() && !evaluation.affords_a_copy(object) {
+                    return Err(Failure::TooCostly(index));
+                }
+                failures.extend(in_words(rules, index, proposal, self.refusal));
+            }
+            if !fresh.is_empty() {
+                patch::write(object.to_mut(), &fresh);
+                writes.extend(fresh);
+            }
+        }
+        Ok(failures)
+    }
+}
+
+/// An update with only its rewrites made, and those writes. If they are too many, none is.
+pub(super) fn rewritten<'a>(
+    evaluation: &Evaluation<'_>,
+    sent: &'a Value,
+    occasion: &Occasion<'_>,
+) -> (Cow<'a, Value>, Vec<Write>) {
+    let (mut object, mut writes) = (Cow::Borrowed(sent), Vec::new());
+    match REWRITES.run(evaluation, &mut object, occasion, &evaluation.pass(), &mut writes) {
+        Ok(_) => (object, writes),
+        Err(_) => (Cow::Borrowed(sent), Vec::new()),
+    }
 }
 
 /// Whether an entry could want something else once its write is made: it can see the write, or the maps made for it, or
@@ -160,9 +276,9 @@ fn settle_once(
         }
         let others = writes_visible_to(index, &proposals);
         let proposal = if others.is_empty() {
-            propose(&untouched, index, occasion, budget)
+            propose(evaluation, &untouched, index, occasion, budget)
         } else if evaluation.affords_a_copy(object) {
-            propose(&View::of(rules, &patch::written(object, others), status), index, occasion, budget)
+            propose(evaluation, &View::of(rules, &patch::written(object, others), status), index, occasion, budget)
         } else {
             return Err(Failure::TooCostly(index));
         };

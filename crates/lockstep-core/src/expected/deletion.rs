@@ -7,6 +7,7 @@ use super::evaluation::Evaluation;
 use super::judgement::Judgement;
 use super::messages::failure;
 use super::view::View;
+use super::wording::Wording;
 use crate::base::answers::{Clause, Reason};
 use crate::expression::Locals;
 use crate::kinds;
@@ -14,12 +15,14 @@ use crate::kinds;
 pub(super) fn judge(evaluation: &Evaluation<'_>, stored: &Value, user: Option<&str>) -> Vec<Judgement> {
     let rules = evaluation.rules;
     let (view, budget) = (View::stored(rules, stored), evaluation.pass());
+    let (scene, wording) = (evaluation.scene(view.normal()), Wording::new(evaluation, view.normal()));
     let mut judgements = Vec::new();
     for (index, rule) in rules.deletion.iter().enumerate() {
-        let matches =
-            rule.when.as_ref().map_or(Ok(true), |when| when.on(view.normal()).test(Locals::default(), &budget));
+        let matches = rule.when.as_ref().map_or(Ok(true), |when| when.within(&scene).test(Locals::default(), &budget));
+        let computed = || wording.say(rule.message_expression.as_ref()?, Locals::default(), false);
         let (reason, mut message) = match (matches, &rule.message) {
             (Ok(false), _) => continue,
+            (Ok(true), _) if let Some(text) = computed() => (Reason::Protected, text),
             (Ok(true), Some(template)) => (Reason::Protected, template.render(stored, None, None)),
             (Ok(true), None) => (Reason::Protected, "this object is protected from deletion".to_owned()),
             (Err(error), _) => (Reason::EvaluationError, failure("`when`", &error)),

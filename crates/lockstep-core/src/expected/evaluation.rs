@@ -3,10 +3,13 @@
 use std::cell::Cell;
 use std::ops::Deref;
 
+use lockstep_json::Projection;
 use serde_json::Value;
 
+use super::exit::is_exit;
 use crate::base::limits::MAX_REQUEST_STEPS;
-use crate::expression::Budget;
+use crate::base::request::Request;
+use crate::expression::{Budget, LookingUp, Outside, Scene};
 use crate::rules::Rules;
 
 /// The least that an extra pass costs, which bounds their number.
@@ -18,6 +21,8 @@ const STEPS_PER_EXTRA_PASS: u64 = 1000;
 /// each with a whole budget. Any other must first ask [`affords`](Self::affords), and has a safe answer for a no.
 pub(super) struct Evaluation<'a> {
     pub rules: &'a Rules,
+    pub outside: Option<Outside<'a>>,
+    pub outside_of_messages: Option<Outside<'a>>,
     spent: Cell<u64>,
 }
 
@@ -28,8 +33,25 @@ pub(super) struct Pass<'a> {
 }
 
 impl<'a> Evaluation<'a> {
+    /// For an object that is part of no request.
     pub fn new(rules: &'a Rules) -> Self {
-        Self { rules, spent: Cell::new(0) }
+        Self { rules, outside: None, outside_of_messages: None, spent: Cell::new(0) }
+    }
+
+    /// `reads` is what the verdict may depend on.
+    pub fn of_request(rules: &'a Rules, request: &'a Request<'a>, reads: &Projection) -> Self {
+        let looks_up = !rules.looked_up.is_empty();
+        let is_closed = looks_up && is_exit(request, reads);
+        let outside = |looking_up| {
+            (looks_up || rules.reads_request)
+                .then(|| Outside::new(request, if is_closed { LookingUp::Never } else { looking_up }))
+        };
+        Self { outside: outside(LookingUp::Now), outside_of_messages: outside(LookingUp::Last), ..Self::new(rules) }
+    }
+
+    /// A normalized object, for the expressions of one pass to share.
+    pub fn scene<'s>(&'s self, normal: &'s Value) -> Scene<'s> {
+        Scene::new(normal, &self.rules.variables, self.outside.as_ref())
     }
 
     pub fn pass(&self) -> Pass<'_> {

@@ -7,6 +7,7 @@ use lockstep_json::location::Location;
 use crate::base::answers::{Clause, Reason};
 use crate::base::limits::MAX_KEPT_VIOLATIONS;
 use crate::base::text::Quote;
+use crate::expression::Locals;
 use crate::json::matches::Match;
 
 #[derive(Debug)]
@@ -20,6 +21,8 @@ pub(super) struct Flaw<'a> {
     /// The value that would be accepted, where one is known.
     pub expected: Option<Quote>,
     pub detail: Detail,
+    /// For a change, what its `messageExpression` sees.
+    pub locals: Option<Box<Locals<'a>>>,
 }
 
 #[derive(Debug, Default)]
@@ -32,6 +35,8 @@ pub(super) enum Detail {
     Difference(Box<Difference>),
     /// What the contract's author can do about it.
     Hint(String),
+    /// The location is a list, which lacks the item of `addItem`.
+    MissingItem,
 }
 
 #[derive(Debug)]
@@ -48,7 +53,17 @@ pub(super) type Class = (usize, Clause, Reason, bool);
 impl<'a> Flaw<'a> {
     pub fn new(entry: usize, clause: Clause, reason: Reason, at: &Match<'a>) -> Self {
         let at = at.clone();
-        Self { entry, clause, reason, only_warns: false, tolerated: false, at, expected: None, detail: Detail::None }
+        Self {
+            entry,
+            clause,
+            reason,
+            only_warns: false,
+            tolerated: false,
+            at,
+            expected: None,
+            detail: Detail::None,
+            locals: None,
+        }
     }
 
     pub fn failure(entry: usize, clause: Clause, at: &Match<'a>, error: String) -> Self {

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use lockstep_json::location::Location;
 
+use super::evaluation::Evaluation;
 use super::flaw::Flaws;
 use super::messages::{failure, message};
 use super::view::View;
+use super::wording::Wording;
 use crate::base::answers::{Clause, Reason, Rule, Violation};
 use crate::base::limits::MAX_VIOLATIONS;
 use crate::base::text::escape_controls;
@@ -46,6 +48,10 @@ impl Judgement {
         Self::new(rules, index, Clause::Value, location, Reason::EvaluationError, failure(key, error))
     }
 
+    pub fn failed_rewrite(rules: &Rules, index: usize, location: Location, error: &str) -> Self {
+        Self::new(rules, index, Clause::Rewrite, location, Reason::EvaluationError, failure("`rewrite`", error))
+    }
+
     pub fn refuses(&self) -> bool {
         !self.only_warns && !self.violation.tolerated
     }
@@ -54,7 +60,7 @@ impl Judgement {
     pub fn tripped(&self) -> Option<Rule> {
         match self.violation.clause {
             _ if self.violation.reason == Reason::EvaluationError => None,
-            Clause::When | Clause::Value => None,
+            Clause::When | Clause::Value | Clause::Rewrite | Clause::Unless => None,
             Clause::Policy => Some(Rule::Policy(self.index)),
             Clause::Required => Some(Rule::Required(self.index)),
             Clause::Normalize => Some(Rule::Normalize(self.index)),
@@ -65,7 +71,11 @@ impl Judgement {
 }
 
 /// The first flaws, and the first of each class. That one carries the count of those that are left out.
-pub(super) fn in_words(flaws: &Flaws<'_>, view: &View<'_>) -> Vec<Judgement> {
+pub(super) fn in_words(evaluation: &Evaluation<'_>, flaws: &Flaws<'_>, view: &View<'_>) -> Vec<Judgement> {
+    if flaws.kept.is_empty() {
+        return Vec::new();
+    }
+    let wording = Wording::new(evaluation, view.normal());
     let mut judgements: Vec<Judgement> = Vec::new();
     let mut first_of_class: BTreeMap<_, usize> = BTreeMap::new();
     for flaw in &flaws.kept {
@@ -76,7 +86,7 @@ pub(super) fn in_words(flaws: &Flaws<'_>, view: &View<'_>) -> Vec<Judgement> {
             continue;
         }
         let location = view.written_location(&flaw.at.location);
-        let message = message(flaw, view, &location);
+        let message = message(flaw, view, &location, &wording);
         let mut judgement = Judgement::new(view.rules, flaw.entry, flaw.clause, location, flaw.reason, message);
         judgement.violation.tolerated = flaw.tolerated;
         if first == next {

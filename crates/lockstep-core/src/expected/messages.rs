@@ -3,9 +3,13 @@
 use lockstep_json::location::Location;
 
 use super::flaw::{Detail, Difference, Flaw};
+use super::locals::locals_at;
 use super::view::View;
+use super::wording::Wording;
 use crate::base::answers::{Clause, Reason};
 use crate::base::text::{Quote, escape_controls, one_line, or_absent, shorten};
+use crate::expression::{Expression, Locals};
+use crate::json::path::Path;
 use crate::rules::Entry;
 use crate::rules::template::Placeholder;
 use crate::spec::{Normalize, UpdatePolicy};
@@ -15,13 +19,27 @@ pub(super) fn failure(what: &str, error: &str) -> String {
 }
 
 /// `location` is where the user wrote the flawed value.
-pub(super) fn message(flaw: &Flaw<'_>, view: &View<'_>, location: &Location) -> String {
+pub(super) fn message(flaw: &Flaw<'_>, view: &View<'_>, location: &Location, wording: &Wording<'_>) -> String {
     let entry = &view.rules.entries[flaw.entry];
     let written = flaw.at.value.and_then(|_| view.quote(location));
     let (actual, expected) = (written.as_ref(), flaw.expected.as_ref());
     let seen = || actual.cloned().or_else(|| flaw.at.value.map(Quote::of));
     let error = if let Detail::Error(error) = &flaw.detail { error } else { "" };
-    let message = match (flaw.clause, &entry.message) {
+    let computed = |expression: Option<&Expression>| {
+        let of_state = || Locals { value: flaw.at.value, ..locals_at(entry, view.normal(), &flaw.at.location) };
+        wording.say(expression?, flaw.locals.as_deref().map_or_else(of_state, Locals::clone), flaw.tolerated)
+    };
+    // The author's message, and whether it names the accepted value.
+    let own = || match computed(entry.message_expression.as_ref()) {
+        Some(text) => Some((expected.is_some_and(|expected| text.contains(expected.bare())), text)),
+        None => (entry.message.as_ref())
+            .map(|it| (it.mentions(Placeholder::Expected), it.render(view.written, actual, expected))),
+    };
+    let is_own =
+        flaw.clause == Clause::Policy || (flaw.clause == Clause::Required && entry.policy == UpdatePolicy::Mutable);
+    let message = match (flaw.clause, is_own.then(own).flatten()) {
+        (Clause::Rewrite, _) => failure("`rewrite`", error),
+        (Clause::Unless, _) => failure("`unless`", error),
         (Clause::When, _) => failure("`when`", error),
         (Clause::Value, _) => failure("`valueExpression`", error),
         (Clause::Check(position), _) => {
@@ -29,24 +47,23 @@ pub(super) fn message(flaw: &Flaw<'_>, view: &View<'_>, location: &Location) -> 
             let rule = || format!("the rule `{}`", shorten(&one_line(check.rule.source())));
             match &check.message {
                 _ if flaw.reason == Reason::EvaluationError => failure(&rule(), error),
+                _ if let Some(text) = computed(check.message_expression.as_ref()) => text,
                 Some(template) => template.render(view.written, actual, expected),
                 None => format!("{} fails {}", or_absent(seen().as_ref()), rule()),
             }
         }
-        (Clause::Policy, Some(template)) => {
-            let message = template.render(view.written, actual, expected);
-            match (&flaw.detail, expected) {
-                (_, Some(_)) if template.mentions(Placeholder::Expected) => message,
-                (Detail::Difference(difference), Some(expected)) if expected.is_cut() => {
-                    format!("{message}; {}", changed_part(difference))
-                }
-                _ => format!("{message}; expected {}", or_absent(expected)),
+        (Clause::Policy, Some((names_expected, message))) => match (&flaw.detail, expected) {
+            (_, Some(_)) if names_expected => message,
+            (Detail::Difference(difference), Some(expected)) if expected.is_cut() => {
+                format!("{message}; {}", changed_part(difference))
             }
+            _ => format!("{message}; expected {}", or_absent(expected)),
+        },
+        (Clause::Policy | Clause::Required, None) if matches!(flaw.detail, Detail::MissingItem) => {
+            missing_item(entry, expected)
         }
         (Clause::Policy, None) => policy_message(flaw, entry, actual),
-        (Clause::Required, Some(template)) if entry.policy == UpdatePolicy::Mutable => {
-            template.render(view.written, actual, expected)
-        }
+        (Clause::Required, Some((_, message))) => message,
         (Clause::Required, _) => "is required".to_owned(),
         (Clause::Normalize, _) => format!("{} is not {}", or_absent(seen().as_ref()), description(entry.normalize)),
         (Clause::Removal(_) | Clause::Deletion, _) => {
@@ -68,6 +85,12 @@ fn policy_message(flaw: &Flaw<'_>, entry: &Entry, actual: Option<&Quote>) -> Str
         (.., None) => format!("is immutable and cannot be removed; it must stay {expected}"),
         _ => format!("is immutable and cannot be changed from {expected} to {shown}"),
     }
+}
+
+fn missing_item(entry: &Entry, expected: Option<&Quote>) -> String {
+    let field = Path(entry.path.0[entry.added_item.as_ref().map_or(0, |item| item.list.0.len())..].to_vec());
+    let value = expected.map(|_| format!(", which must be {}", or_absent(expected))).filter(|_| entry.is_derived());
+    format!("lacks {}{}", escape_controls(&field.to_string()), value.unwrap_or_default())
 }
 
 fn changed_part(Difference { location, old, new }: &Difference) -> String {

@@ -4,6 +4,7 @@
 //! Normalized values never leave this module, and everything that makes or compares them is private to it. Callers get
 //! conclusions: a verdict, a patch, a record. So none of them can have a comparison of its own.
 
+mod added_item;
 mod change;
 mod decider;
 pub(crate) mod defaulter;
@@ -11,9 +12,11 @@ mod deletion;
 mod difference;
 mod evaluation;
 mod except;
+mod exit;
 mod explain;
 mod flaw;
 mod judgement;
+mod locals;
 mod messages;
 pub(crate) mod mutation;
 mod objection;
@@ -22,12 +25,17 @@ mod proposal;
 mod record;
 mod repair;
 mod restore;
+mod restore_item;
+mod rewrite;
 mod round_trip;
+mod same_item;
 mod state;
 mod tolerance;
 mod update;
 pub(crate) mod verdict;
 mod view;
+mod wording;
 
 pub(crate) use explain::explain;
+pub(crate) use rewrite::NEVER_SETTLES;
 pub(crate) use verdict::judge_create;

@@ -6,17 +6,18 @@ use lockstep_json::Projection;
 use lockstep_json::location::Location;
 use serde_json::Value;
 
-use super::defaulter::{Defaults, Occasion};
+use super::defaulter::{Defaults, Occasion, rewritten};
 use super::evaluation::Evaluation;
 use super::restore::restore;
 use super::round_trip::RoundTrip;
 use super::update::Stored;
-use super::verdict::reason_to_skip;
+use super::verdict::{enforce, reason_to_skip};
 use crate::analysis::operations::judges_creates;
-use crate::base::answers::Mutation;
+use crate::base::answers::{Clause, Mutation};
 use crate::base::repeats::MAX_LINES_PER_RULE;
 use crate::base::request::{self, Request};
 use crate::base::text::{escape_controls, show};
+use crate::expression::Outside;
 use crate::json::ownership::was_sent;
 use crate::json::patch::{self, Write};
 use crate::json::path::Path;
@@ -24,17 +25,24 @@ use crate::kinds;
 use crate::rules::Rules;
 use crate::spec::{ContractSpec, Enforcement};
 
-/// `reads` is what the patch may depend on.
-pub(crate) fn mutate(spec: &ContractSpec, rules: &Rules, reads: &Projection, request: &Request<'_>) -> Mutation {
+/// `judged` is what the verdict may depend on, and `reads` what the patch may.
+pub(crate) fn mutate(
+    spec: &ContractSpec,
+    rules: &Rules,
+    [judged, reads]: [&Projection; 2],
+    request: &Request<'_>,
+) -> Mutation {
     if spec.enforcement == Enforcement::Audit || request.writes_status || reason_to_skip(spec, request).is_some() {
         return Mutation::default();
     }
-    let evaluation = Evaluation::new(rules);
+    let evaluation = Evaluation::of_request(rules, request, judged);
     let copied = kinds::copied_parts(request.object(), request.user);
     let location = |keys: &&[&str]| Path::of_keys(keys.iter().copied()).location();
     let off_limits: Option<Vec<_>> = copied.map(|parts| parts.iter().map(location).collect());
     match request.write {
-        request::Write::Create { new } => on_create(&evaluation, new, request.as_first_sent, off_limits.as_deref()),
+        request::Write::Create { new } => {
+            on_create(&evaluation, spec.enforcement, new, request.as_first_sent, off_limits.as_deref())
+        }
         request::Write::Update { old, new } => {
             on_update(&Stored::new(&evaluation, old), new, reads, off_limits.as_deref())
         }
@@ -44,6 +52,7 @@ pub(crate) fn mutate(spec: &ContractSpec, rules: &Rules, reads: &Projection, req
 
 fn on_create(
     evaluation: &Evaluation<'_>,
+    enforcement: Enforcement,
     sent: &Value,
     first: Option<&Value>,
     off_limits: Option<&[Location]>,
@@ -61,23 +70,35 @@ fn on_create(
     if !defaults.failures.is_empty() && !judges_creates(rules) {
         warnings.extend(unwritten(&defaults));
     }
-    Mutation { patch: patch::between(sent, &defaults.object, &defaults.writes), warnings }
+    let patch = patch::between(sent, &defaults.object, &defaults.writes);
+    let has_failed = evaluation.outside.as_ref().is_some_and(Outside::has_failed);
+    let refusal =
+        has_failed.then(|| Box::new(enforce(defaults.failures, enforcement))).filter(|verdict| !verdict.allowed);
+    Mutation { patch, warnings, refusal }
 }
 
-/// It only responds to what the request changed: it puts back what was dropped, gives what is new its default, and
-/// undoes a Go client's round trip.
+/// It only responds to what the request changed: it rewrites that, puts back what was dropped, gives what is new its
+/// default, and undoes a Go client's round trip.
 fn on_update(stored: &Stored<'_>, sent: &Value, reads: &Projection, off_limits: Option<&[Location]>) -> Mutation {
     let rules = stored.view.rules;
-    let restored = restore(stored, sent, off_limits);
+    let occasion = Occasion { stored: Some(&stored.view), off_limits };
+    // Rewriting comes first, so that a manifest that is applied again looks as it did to the defaults.
+    let (respelled, mut writes) =
+        if rules.rewrites() && !RoundTrip::between(stored.view.written, sent, reads).is_only_an_exit() {
+            rewritten(stored.evaluation, sent, &occasion)
+        } else {
+            (Cow::Borrowed(sent), Vec::new())
+        };
+    let restored = restore(stored, &respelled, off_limits);
     let mut warned = warnings(rules, &restored.unusual, |write| {
         Some(format!("the stored {} was put back, though this update removed it", show(Some(&write.value))))
     });
-    let mut writes = restored.writes;
+    writes.extend(restored.writes);
     let round_trip = RoundTrip::between(stored.view.written, &restored.object, reads);
     let mut object = Cow::Borrowed(&*restored.object);
 
-    if rules.entries.iter().any(|entry| entry.defaults_on_update) && !round_trip.is_only_an_exit() {
-        let occasion = Occasion { stored: Some(&stored.view), off_limits };
+    if (rules.rewrites() || rules.entries.iter().any(|entry| entry.defaults_on_update)) && !round_trip.is_only_an_exit()
+    {
         let defaults = Defaults::settle(stored.evaluation, &restored.object, &occasion);
         warned.extend(warnings(rules, &defaults.writes, |write| overwrite(rules, sent, &defaults.object, write)));
         warned.extend(unwritten(&defaults));
@@ -95,16 +116,19 @@ fn on_update(stored: &Stored<'_>, sent: &Value, reads: &Projection, off_limits: 
         writes.extend(undoing);
         object = Cow::Owned(undone);
     }
-    Mutation { patch: patch::between(sent, &object, &writes), warnings: warned }
+    Mutation { patch: patch::between(sent, &object, &writes), warnings: warned, refusal: None }
 }
 
 fn unwritten(defaults: &Defaults<'_>) -> impl Iterator<Item = String> {
-    let failures = defaults.failures.iter().take(MAX_LINES_PER_RULE);
+    // The validator refuses what cannot be rewritten.
+    let failures =
+        defaults.failures.iter().filter(|it| it.violation.clause != Clause::Rewrite).take(MAX_LINES_PER_RULE);
     failures.map(|failure| format!("no default was written: {}", failure.violation))
 }
 
 fn overwrite(rules: &Rules, sent: &Value, object: &Value, write: &Write) -> Option<String> {
-    let (before, now) = (write.location.get(sent)?, write.location.get(object));
+    let before = write.location.get(sent).filter(|_| rules.entries[write.entry].is_derived())?;
+    let now = write.location.get(object);
     let is_lost = Some(before) != now && !rules.forms.at(sent, &write.location.0).counts_as_absent(Some(before));
     is_lost.then(|| format!("{} was overwritten with {}", show(Some(before)), show(now)))
 }

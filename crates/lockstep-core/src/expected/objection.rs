@@ -22,7 +22,7 @@ impl Objection {
     /// Whether it is about a difference from the stored value, the record or the derived one, and not about a value.
     pub fn is_for_a_change(&self, rules: &Rules) -> bool {
         match self.clause {
-            Clause::Policy | Clause::Removal(_) => true,
+            Clause::Policy | Clause::Removal(_) | Clause::Rewrite | Clause::Unless => true,
             Clause::Check(check) => rules.entries[self.entry].checks[check].timing == Timing::Change,
             _ => false,
         }

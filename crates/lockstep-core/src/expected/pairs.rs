@@ -156,7 +156,11 @@ pub(super) fn is_left_in_place(entry: &Entry, views: [&View<'_>; 2]) -> bool {
 }
 
 /// Whether a path has the same matches in two objects, with values that are alike.
-fn match_alike(path: &Path, objects: [&Value; 2], is_alike: impl Fn(Option<&Value>, Option<&Value>) -> bool) -> bool {
+pub(super) fn match_alike(
+    path: &Path,
+    objects: [&Value; 2],
+    is_alike: impl Fn(Option<&Value>, Option<&Value>) -> bool,
+) -> bool {
     let [old, new] = objects.map(|object| {
         let mut found = Vec::new();
         each_match(path, object, &mut |at| found.push((at.identity.clone(), at.value)));
@@ -181,7 +185,8 @@ pub(super) fn by_content(rules: &Rules) -> Box<Aligner<'_>> {
 pub(super) fn without_written_parts(rules: &Rules, list: &[Segment], item: &Value) -> Value {
     let mut item = item.clone();
     for entry in rules.entries.iter().filter(|entry| entry.is_written_on_update()) {
-        if let Some([_, below @ ..]) = entry.path.0.get(list.len()..)
+        let item_depth = entry.added_item.as_ref().map(|item| item.list.0.len()).filter(|depth| *depth > list.len());
+        if let Some([_, below @ ..]) = entry.path.0.get(list.len()..item_depth.map_or(entry.path.0.len(), |it| it + 1))
             && entry.path.0.iter().zip(list).all(|(step, segment)| step.admits(segment))
         {
             leave_out(below, &mut item);

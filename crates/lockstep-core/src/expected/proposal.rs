@@ -4,12 +4,14 @@ use lockstep_json::location::Location;
 use serde_json::Value;
 
 use super::decider::{Decider, holds, seen_by};
+use super::evaluation::Evaluation;
+use super::locals::locals_at;
 use super::pairs::{Pair, Visit, by_content, each_pair, is_left_in_place};
 use super::view::View;
 use crate::base::limits::{MAX_DEFAULT_BYTES, MAX_DEFAULTS};
 use crate::base::repeats::MAX_LINES_PER_RULE;
 use crate::base::text::show;
-use crate::expression::Budget;
+use crate::expression::{Budget, Root};
 use crate::json::clean::clean;
 use crate::json::matches::{Match, each_match};
 use crate::json::patch::Write;
@@ -42,14 +44,21 @@ pub(super) fn is_too_much(writes: usize, bytes: usize) -> bool {
     writes > MAX_DEFAULTS || bytes > MAX_DEFAULT_BYTES
 }
 
-pub(super) fn propose(draft: &View<'_>, index: usize, occasion: &Occasion<'_>, budget: &Budget) -> Proposal {
+pub(super) fn propose(
+    evaluation: &Evaluation<'_>,
+    draft: &View<'_>,
+    index: usize,
+    occasion: &Occasion<'_>,
+    budget: &Budget,
+) -> Proposal {
     let (rules, normal) = (draft.rules, draft.normal());
     let entry = &rules.entries[index];
     let seen = seen_by(rules, entry, normal);
-    let decider = Decider::new(entry, &seen, budget);
+    let scene = evaluation.scene(normal);
+    let decider = Decider::new(entry, &scene, &seen, budget);
     let mut proposal = Proposal::default();
     let mut consider = |at: &Match<'_>| {
-        if !is_too_much(proposal.writes.len(), proposal.bytes) {
+        if !proposal.is_too_much() {
             proposal.consider(draft, index, &decider, at);
         }
     };
@@ -69,15 +78,19 @@ pub(super) fn propose(draft: &View<'_>, index: usize, occasion: &Occasion<'_>, b
 }
 
 /// Whether an update adds the field's item, changes the field, or changes what a `Derived` value is computed from.
-fn is_touched(entry: &Entry, pair: &Pair<'_>, [old, new]: [&Value; 2]) -> bool {
-    let has_new_inputs = || {
-        entry.deciding_reads.iter().any(|reading| {
-            !reading.sees_alike(reading.at(&pair.old.location).get(old), reading.at(&pair.new.location).get(new))
-        })
-    };
+fn is_touched(entry: &Entry, pair: &Pair<'_>, objects: [&Value; 2]) -> bool {
     let is_a_removed_item = entry.path.ends_in_wildcard() && pair.new.value.is_none();
-    !is_a_removed_item
-        && (pair.is_added || pair.old.value != pair.new.value || (entry.is_derived() && has_new_inputs()))
+    !is_a_removed_item && (pair.is_added || pair.old.value != pair.new.value || has_new_inputs(entry, pair, objects))
+}
+
+pub(super) fn has_new_inputs(entry: &Entry, pair: &Pair<'_>, [old, new]: [&Value; 2]) -> bool {
+    let (from, to) = (&pair.old.location, &pair.new.location);
+    let has_moved = || {
+        entry.deciding_expressions().any(|expression| expression.reads(&Root::Key))
+            && locals_at(entry, old, from).key != locals_at(entry, new, to).key
+    };
+    let mut readings = entry.deciding_reads.iter();
+    entry.is_derived() && (readings.any(|it| !it.sees_alike(it.at(from).get(old), it.at(to).get(new))) || has_moved())
 }
 
 impl Proposal {
@@ -104,13 +117,31 @@ impl Proposal {
             if let Some(mismatch) = undecodable(draft.written, &location, &value) {
                 self.fail(location, &format!("the kind cannot hold {}: {mismatch}", show(Some(&value))));
             } else if location.get(draft.written) != Some(&value) {
-                self.bytes += least_bytes(&value);
-                self.writes.push(Write { entry: index, location, value });
+                self.write(index, location, value);
             }
         }
     }
 
-    fn fail(&mut self, location: Location, error: &str) {
+    pub fn is_too_much(&self) -> bool {
+        is_too_much(self.writes.len(), self.bytes)
+    }
+
+    pub fn write(&mut self, entry: usize, location: Location, value: Value) {
+        if !self.is_too_much() {
+            self.bytes += least_bytes(&value);
+            self.writes.push(Write { entry, location, value });
+        }
+    }
+
+    pub fn append(&mut self, draft: &View<'_>, entry: usize, list: Location, item: &Value) {
+        let Some(write) = Write::appending(entry, draft.written, &list, clean(item)) else { return };
+        match undecodable(draft.written, &write.location, &write.value) {
+            Some(mismatch) => self.fail(list, &format!("the kind cannot hold {}: {mismatch}", show(Some(item)))),
+            None => self.write(entry, write.location, write.value),
+        }
+    }
+
+    pub fn fail(&mut self, location: Location, error: &str) {
         if self.failures.len() < MAX_LINES_PER_RULE {
             self.failures.push((location, error.to_owned()));
         } else {

@@ -33,7 +33,8 @@ impl<'a> Records<'a> {
 
     fn applies(&self, index: usize, normal: &Value) -> bool {
         let entry = &self.stored.rules.entries[index];
-        Decider::new(entry, normal, &self.budget).applies(&entry.path.location()) == Ok(true)
+        let scene = self.evaluation.scene(normal);
+        Decider::new(entry, &scene, normal, &self.budget).applies(&entry.path.location()) == Ok(true)
     }
 
     fn applies_to_stored(&self, index: usize) -> bool {
@@ -51,7 +52,7 @@ impl<'a> Records<'a> {
             let (location, mut as_recorded) = (own.location(), stored.clone());
             location.put(&mut as_recorded, record.clone());
             let budget = self.evaluation.pass();
-            let judge = Judge { rules, normal: &as_recorded, scope: Scope::Stored, budget: &budget };
+            let judge = Judge::new(self.evaluation, &as_recorded, Scope::Stored, &budget);
             let mut is_bad = false;
             for (index, _) in Scope::Stored.entries(rules).filter(|(_, entry)| own.covers(&entry.path)) {
                 judge.entry(index, &mut |flaw| is_bad |= flaw.is_bad() && flaw.at.location.is_within(&location));

@@ -1,6 +1,7 @@
 //! Repairs: places where the old value was bad and the new one is not. No comparison may hold them against an update.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use lockstep_json::location::{Key, Location, Segment};
 use serde_json::Value;
@@ -8,6 +9,7 @@ use serde_json::Value;
 use super::flaw::Flaws;
 use super::pairs::{Pair, by_identity};
 use super::view::View;
+use crate::json::matches::ItemName;
 use crate::json::pairing::{IndexPair, differing_items};
 use crate::json::path::Step;
 use crate::rules::Rules;
@@ -25,7 +27,7 @@ struct Marks {
     is_set: bool,
     /// It is a set, and the update writes no fewer items in it: so one that seems to be gone has become a duplicate.
     may_merge: bool,
-    keyed_by: Option<Key>,
+    keyed_by: Option<Arc<[Key]>>,
     below: BTreeMap<Segment, Marks>,
 }
 
@@ -50,7 +52,7 @@ impl Marks {
                 node = node.below.entry(segment.clone()).or_default();
                 match step {
                     Step::Key(_) => node.is_named = true,
-                    Step::EachBy(key) | Step::One { key, .. } => node.keyed_by = Some(key.clone()),
+                    Step::EachBy(keys) | Step::One { keys, .. } => node.keyed_by = Some(keys.clone()),
                     Step::Each => {}
                 }
             }
@@ -88,7 +90,7 @@ impl Repairs {
     /// That is a repair if the item, its key, or a value that holds the list was bad and no longer is.
     pub fn pair_keyed_items(
         &self,
-        key: &Key,
+        keys: &Arc<[Key]>,
         lists: &Pair<'_>,
         old: &[Value],
         new: &[Value],
@@ -98,21 +100,21 @@ impl Repairs {
             (0..=from.len()).any(|depth| self.old.at(&from[..depth]).is_bad && !self.new.at(&to[..depth]).is_bad);
         let is_bad = |index: &usize| {
             let item = self.old.at(from).at(&[Segment::Index(*index)]);
-            is_mended_above || item.is_bad || item.at(&[Segment::Key(key.clone())]).is_bad
+            is_mended_above || item.is_bad || keys.iter().any(|key| item.at(&[Segment::Key(key.clone())]).is_bad)
         };
-        let (mut had, has) = (count_keys(key, old), count_keys(key, new));
+        let (mut had, has) = (count_keys(keys, old), count_keys(keys, new));
         let (gone, mut fresh) = differing_items(old, new);
-        fresh.retain(|to| !had.contains_key(&new[*to].get(&**key)));
+        fresh.retain(|to| !had.contains_key(&ItemName::of(keys, &new[*to])));
         let (mut old_left, mut new_left) = (old.to_vec(), new.to_vec());
         for from in gone.into_iter().rev().filter(is_bad) {
-            let name = old[from].get(&**key);
+            let name = ItemName::of(keys, &old[from]);
             let Some(count) = had.get_mut(&name).filter(|count| has.get(&name).is_some_and(|left| **count > *left))
             else {
                 continue;
             };
             *count -= 1;
             old_left[from] = Value::Null;
-            let is_renamed = |to: &usize| differs_only_in(key, &old[from], &new[*to]);
+            let is_renamed = |to: &usize| differs_only_in(keys, &old[from], &new[*to]);
             if let Some(to) = fresh.iter().copied().take(MAX_CANDIDATES).find(is_renamed) {
                 fresh.remove(&to);
                 new_left[to] = Value::Null;
@@ -120,27 +122,27 @@ impl Repairs {
         }
         let index = |segment| if let Some(Segment::Index(index)) = segment { Some(index) } else { None };
         let pairs = (old_left != old)
-            .then(|| by_identity(&Step::EachBy(key.clone()), Some(&old_left.into()), Some(&new_left.into())))?;
+            .then(|| by_identity(&Step::EachBy(keys.clone()), Some(&old_left.into()), Some(&new_left.into())))?;
         Some(pairs.into_iter().map(|(from, to)| (index(from), index(to))).collect())
     }
 }
 
-fn count_keys<'a>(key: &str, items: &'a [Value]) -> HashMap<Option<&'a Value>, usize> {
+fn count_keys<'a>(keys: &[Key], items: &'a [Value]) -> HashMap<ItemName<'a>, usize> {
     let mut counts = HashMap::new();
     for item in items {
-        *counts.entry(item.get(key)).or_default() += 1;
+        *counts.entry(ItemName::of(keys, item)).or_default() += 1;
     }
     counts
 }
 
-pub(super) fn has_duplicate_keys(key: &str, items: &[Value]) -> bool {
+pub(super) fn has_duplicate_keys(keys: &[Key], items: &[Value]) -> bool {
     let mut seen = HashSet::new();
-    !items.iter().all(|item| seen.insert(item.get(key)))
+    !items.iter().all(|item| seen.insert(ItemName::of(keys, item)))
 }
 
-fn differs_only_in(key: &str, a: &Value, b: &Value) -> bool {
-    let keys = [a, b].into_iter().filter_map(Value::as_object).flat_map(serde_json::Map::keys);
-    keys.filter(|other| *other != key).all(|other| a.get(other) == b.get(other))
+fn differs_only_in(keys: &[Key], a: &Value, b: &Value) -> bool {
+    let all = [a, b].into_iter().filter_map(Value::as_object).flat_map(serde_json::Map::keys);
+    all.filter(|other| keys.iter().all(|key| **key != ***other)).all(|other| a.get(other) == b.get(other))
 }
 
 #[derive(Clone, Copy)]
@@ -233,9 +235,9 @@ impl Spot<'_> {
         for from in gone {
             let Some(marks) = self.old.below.get(&Segment::Index(from)) else { continue };
             let key = marks.keyed_by.as_ref();
-            let name = |item: &'_ Value| key.map(|key| item.get(&**key).cloned());
+            let name = |item| key.map(|keys| ItemName::of(keys, item));
             let is_duplicate = key.is_some_and(|key| {
-                key_counts.entry(key).or_insert_with(|| count_keys(key, old))[&old[from].get(&**key)] > 1
+                key_counts.entry(key).or_insert_with(|| count_keys(key, old))[&ItemName::of(key, &old[from])] > 1
             });
             let is_repaired_into = |to: &usize| {
                 (!marks.is_bad || is_duplicate || name(&old[from]) == name(&new[*to]))

@@ -2,8 +2,8 @@
 //! list or an atomic map, which an apply replaces whole, or in place of an empty value, which it sends again.
 
 use std::borrow::Cow;
-use std::cell::{LazyCell, RefCell};
-use std::collections::{HashMap, HashSet};
+use std::cell::LazyCell;
+use std::collections::HashSet;
 
 use lockstep_json::location::{Location, Segment};
 use serde_json::Value;
@@ -11,13 +11,13 @@ use serde_json::Value;
 use super::decider::{Decider, seen_by};
 use super::defaulter::{Defaults, Occasion};
 use super::objection::{Grounds, Objection};
-use super::pairs::{Pair, Visit, by_content, each_pair, is_left_in_place, without_written_parts};
+use super::pairs::{Visit, by_content, each_pair, is_left_in_place};
+use super::restore_item::{dropped_items, is_default_item};
+use super::same_item::{SameItems, is_part_of};
 use super::update::Stored;
-use super::view::View;
 use crate::base::answers::Reason;
 use crate::base::limits::MAX_DEFAULTS;
 use crate::json::patch::{self, Write};
-use crate::json::path::Step;
 use crate::kinds;
 use crate::rules::{Entry, Restoring};
 
@@ -42,6 +42,9 @@ pub(super) fn restore<'a>(stored: &Stored<'_>, sent: &'a Value, off_limits: Opti
     // "The default" is what a CREATE of the same manifest would get, whatever the defaults read of each other.
     let as_created = LazyCell::new(|| Defaults::settle(stored.evaluation, sent, &Occasion::default()).object);
     let is_default = |write: &Write| {
+        if let Some(list) = write.list() {
+            return is_default_item(rules, &as_created, write, &list);
+        }
         let normal = |value| rules.forms.at(sent, &write.location.0).normalized(value);
         rules.entries[write.entry].source.is_some()
             && normal(write.location.get(&as_created)) == normal(Some(&write.value))
@@ -57,6 +60,7 @@ pub(super) fn restore<'a>(stored: &Stored<'_>, sent: &'a Value, off_limits: Opti
         });
         let is_missed = |at: &Location| kinds::is_frozen_by_the_server(sent, at) || refused.include(at);
         let mut dropped = dropped_values(stored, &restored.object, &is_default, &is_missed);
+        dropped.extend(dropped_items(stored, &restored.object, &is_default, &is_missed));
         dropped.retain(|write| off_limits.is_none_or(|parts| !write.touches(parts)));
         let writes = if dropped.is_empty() {
             dropped
@@ -70,7 +74,7 @@ pub(super) fn restore<'a>(stored: &Stored<'_>, sent: &'a Value, off_limits: Opti
         drop(refused);
         drop(as_sent);
         restored.object = Cow::Owned(object);
-        restored.unusual.extend(writes.iter().filter(|write| !is_default(write)).cloned());
+        restored.unusual.extend(writes.iter().filter(|write| !is_default(write)).map(as_shown));
         restored.writes.extend(writes);
     }
     restored
@@ -84,6 +88,11 @@ fn with_update_defaults<'a>(stored: &Stored<'_>, new: &'a Value, off_limits: Opt
     Defaults::settle(stored.evaluation, new, &Occasion { stored: Some(&stored.view), off_limits }).object
 }
 
+/// An appended item is told of at its list.
+fn as_shown(write: &Write) -> Write {
+    Write { location: write.list().unwrap_or_else(|| write.location.clone()), ..write.clone() }
+}
+
 /// The stored values that an update drops and an entry wants back, as they were written.
 fn dropped_values(
     stored: &Stored<'_>,
@@ -93,12 +102,13 @@ fn dropped_values(
 ) -> Vec<Write> {
     let (rules, before, now) = (stored.view.rules, &stored.view, stored.updated(new));
     let (budget, aligner) = (stored.evaluation.pass(), by_content(rules));
-    let items = Items { before, now: &now, known: RefCell::default() };
+    let items = SameItems::new([before, &now]);
     let mut writes: Vec<Write> = Vec::new();
     let may_restore = |entry: &Entry| entry.restoring != Restoring::Never && !is_left_in_place(entry, [before, &now]);
     for (index, entry) in rules.entries.iter().enumerate().filter(|(_, entry)| may_restore(entry)) {
         let seen = [before, &now].map(|view| seen_by(rules, entry, view.normal()));
-        let [was, is] = seen.each_ref().map(|seen| Decider::new(entry, seen, &budget));
+        let scenes = [before, &now].map(|view| stored.evaluation.scene(view.normal()));
+        let [was, is] = [0, 1].map(|side| Decider::new(entry, &scenes[side], &seen[side], &budget));
         each_pair(&entry.path, [before.normal(), now.normal()], (Visit::All, &aligner), &mut |pair| {
             let (from, location) = (&pair.old.location, now.written_location(&pair.new.location));
             let is_dropped = !pair.is_added
@@ -118,7 +128,7 @@ fn dropped_values(
                     is_in_a_list
                         && !entry.path.ends_in_wildcard()
                         && is_missed(&write.location)
-                        && items.are_the_same(entry, &pair)
+                        && items.holds(entry, &pair)
                 }
             };
             let is_replaced_whole = is_in_a_list || entry.restoring == Restoring::InAtomicMap;
@@ -130,39 +140,6 @@ fn dropped_values(
         });
     }
     writes
-}
-
-/// Tells whether the items of `[*]` lists are still the same ones, so that one's value never passes to another.
-struct Items<'a> {
-    before: &'a View<'a>,
-    now: &'a View<'a>,
-    known: RefCell<HashMap<Location, bool>>,
-}
-
-impl Items<'_> {
-    fn are_the_same(&self, entry: &Entry, pair: &Pair<'_>) -> bool {
-        let steps = entry.path.0.iter().zip(&pair.new.location.0).enumerate();
-        let mut by_position = steps.filter(|(_, step)| matches!(step, (Step::Each, Segment::Index(_))));
-        by_position.all(|(depth, _)| {
-            let [from, to] = [&pair.old, &pair.new].map(|side| Location(side.location.0[..=depth].to_vec()));
-            *self.known.borrow_mut().entry(to.clone()).or_insert_with(|| {
-                let rest = |item| without_written_parts(self.now.rules, &to.0[..depth], item);
-                let items = self.before.as_written(&from).zip(self.now.as_written(&to));
-                items.is_some_and(|(old, new)| is_part_of(new, old) && rest(old) == rest(new))
-            })
-        })
-    }
-}
-
-/// Whether `part` is `whole` with some keys dropped.
-fn is_part_of(part: &Value, whole: &Value) -> bool {
-    match (part, whole) {
-        (Value::Object(part), Value::Object(_)) => part.iter().all(|(key, value)| is_part_of(value, &whole[key])),
-        (Value::Array(part), Value::Array(whole)) => {
-            part.len() == whole.len() && part.iter().zip(whole).all(|(part, whole)| is_part_of(part, whole))
-        }
-        _ => part.is_null() || part == whole,
-    }
 }
 
 /// The dropped values that are not bad, and that add no violation.

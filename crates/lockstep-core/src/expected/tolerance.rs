@@ -24,7 +24,7 @@ type Twin<'a> = (Kind<'a>, Option<&'a Value>);
 
 fn kind<'a>(flaw: &Flaw<'a>) -> Kind<'a> {
     let anywhere =
-        |identity: &Identity<'a>| if let Identity::Position(_) = identity { Identity::Only } else { *identity };
+        |identity: &Identity<'a>| if let Identity::Position(_) = identity { Identity::Only } else { identity.clone() };
     (flaw.entry, flaw.clause, flaw.at.identity.iter().map(anywhere).collect())
 }
 

@@ -12,7 +12,7 @@ use super::record::Records;
 use super::repair::{Repairs, bad_values};
 use super::state::{self, Judge, Scope};
 use super::view::View;
-use super::{change, judgement, tolerance};
+use super::{change, judgement, rewrite, tolerance};
 use crate::base::answers::Reason;
 
 /// A stored object, against which any number of updates can be tried.
@@ -36,13 +36,13 @@ impl<'a> Stored<'a> {
 
     pub fn judge(&self, new: &Value) -> Vec<Judgement> {
         let new = self.updated(new);
-        judgement::in_words(&flaws(self.evaluation, &self.view, &new, Scope::Stored), &new)
+        judgement::in_words(self.evaluation, &flaws(self.evaluation, &self.view, &new, Scope::Stored), &new)
     }
 
     /// What a write to the status subresource does to `status` itself.
     pub fn judge_status(&self, new: &Value) -> Vec<Judgement> {
         let new = View::stored(self.view.rules, new);
-        judgement::in_words(&flaws(self.evaluation, &self.view, &new, Scope::Status), &new)
+        judgement::in_words(self.evaluation, &flaws(self.evaluation, &self.view, &new, Scope::Status), &new)
     }
 
     pub fn objections(&self, new: &Value) -> Vec<Objection> {
@@ -87,12 +87,14 @@ fn flaws<'a>(evaluation: &'a Evaluation<'a>, old: &'a View<'a>, new: &'a View<'a
             let stored_mismatches: Vec<_> = records.mismatches(old.normal(), scope).collect();
             tolerance::excuse([old, new], &stored_mismatches, &mut mismatches, &Repairs::default());
             let budgets = [evaluation.pass(), evaluation.pass()];
-            let judge =
-                |view: &'a View<'a>, side: usize| Judge { rules, normal: view.normal(), scope, budget: &budgets[side] };
+            let judge = |view: &'a View<'a>, side: usize| Judge::new(evaluation, view.normal(), scope, &budgets[side]);
             now = tolerance::excuse_in_a_crowd(rules, &judge(old, 0), &judge(new, 1));
             now.kept.extend(mismatches);
         }
     }
     change::find(evaluation, [old, new], scope, &|| &*repairs, &mut now);
+    if scope == Scope::Stored && rules.rewrites() {
+        rewrite::find_failures(evaluation, [old, new], &|| &*repairs, &mut now);
+    }
     now
 }

@@ -45,7 +45,7 @@ pub(crate) fn reason_to_skip(spec: &ContractSpec, request: &Request<'_>) -> Opti
 
 /// `reads` is what the verdict may depend on.
 pub(crate) fn validate(spec: &ContractSpec, rules: &Rules, reads: &Projection, request: &Request<'_>) -> Verdict {
-    let evaluation = Evaluation::new(rules);
+    let evaluation = Evaluation::of_request(rules, request, reads);
     let judgements = match request.write {
         _ if reason_to_skip(spec, request).is_some() => Vec::new(),
         Write::Create { new } => judge_new(&evaluation, request, new),
@@ -81,7 +81,7 @@ pub(crate) fn audit(spec: &ContractSpec, rules: &Rules, stored: &Value) -> Audit
         state::find(&evaluation, view.normal(), scope, &mut flaws);
     }
     flaws.kept.extend(mismatches);
-    let Verdict { violations, omitted, .. } = enforce(in_words(&flaws, &view), Enforcement::Audit);
+    let Verdict { violations, omitted, .. } = enforce(in_words(&evaluation, &flaws, &view), Enforcement::Audit);
     let records = if spec.enforcement == Enforcement::Audit { Vec::new() } else { records.due(&flaws) };
     Audit { violations, omitted, records }
 }
@@ -91,10 +91,14 @@ pub(crate) fn judge_create(rules: &Rules, new: &Value) -> Vec<Judgement> {
     of_created(&Evaluation::new(rules), new, in_words)
 }
 
-fn of_created<T>(evaluation: &Evaluation<'_>, new: &Value, read: impl Fn(&Flaws<'_>, &View<'_>) -> T) -> T {
+fn of_created<T>(
+    evaluation: &Evaluation<'_>,
+    new: &Value,
+    read: impl Fn(&Evaluation<'_>, &Flaws<'_>, &View<'_>) -> T,
+) -> T {
     let (view, mut flaws) = (View::of(evaluation.rules, new, None), Flaws::default());
     state::find(evaluation, view.normal(), Scope::Create, &mut flaws);
-    read(&flaws, &view)
+    read(evaluation, &flaws, &view)
 }
 
 /// The violations of a new object, and the reasons why its defaulter could not do its job.
@@ -102,7 +106,8 @@ fn judge_new(evaluation: &Evaluation<'_>, request: &Request<'_>, new: &Value) ->
     let mut judgements = of_created(evaluation, new, in_words);
     let has_drifted = judgements.iter().any(|judgement| judgement.violation.reason == Reason::Drifted);
     let is_copy = kinds::copied_parts(new, request.user).is_some();
-    let has_plain_defaults = evaluation.rules.entries.iter().any(|entry| entry.source.is_some() && !entry.is_derived());
+    let has_plain_defaults =
+        evaluation.rules.entries.iter().any(|entry| entry.is_written_on_create() && !entry.is_derived());
     if !(has_drifted || has_plain_defaults || is_copy) {
         return judgements;
     }
@@ -135,11 +140,11 @@ fn is_creatable(evaluation: &Evaluation<'_>, object: &Value) -> bool {
     evaluation.affords(object) && {
         let defaults = Defaults::settle(evaluation, object, &Occasion::default());
         (defaults.failures.is_empty() || !judges_creates(evaluation.rules))
-            && of_created(evaluation, &defaults.object, |flaws, _| !flaws.kept.iter().any(Flaw::refuses))
+            && of_created(evaluation, &defaults.object, |_, flaws, _| !flaws.kept.iter().any(Flaw::refuses))
     }
 }
 
-fn enforce(judgements: Vec<Judgement>, enforcement: Enforcement) -> Verdict {
+pub(super) fn enforce(judgements: Vec<Judgement>, enforcement: Enforcement) -> Verdict {
     let mut verdict = Verdict::default();
     let preface = |judgement: &Judgement| match enforcement {
         Enforcement::Audit => None,

@@ -6,6 +6,7 @@ use lockstep_json::location::Key;
 use serde_json::{Map, Value};
 
 use crate::json::path::{Path, Step};
+use crate::spec::Target;
 
 /// Where a chain of keys starts.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,6 +23,25 @@ pub(crate) enum Root {
     Params,
     /// `params.NAME`
     Param(Key),
+    /// `key`. This and those below are only mentioned: no chain starts at them.
+    Key,
+    Request,
+    /// `namespaceObject`
+    Namespace,
+    /// `lookup`, with its kind.
+    Lookup(Target),
+}
+
+impl Root {
+    /// Its name, if it is an outside input.
+    pub fn outside_name(&self) -> Option<&'static str> {
+        match self {
+            Self::Request => Some("request"),
+            Self::Namespace => Some("namespaceObject"),
+            Self::Lookup(_) => Some("lookup"),
+            _ => None,
+        }
+    }
 }
 
 /// What is asked about the end of a chain.
@@ -48,28 +68,31 @@ pub(crate) struct Input {
 pub(crate) struct Mention {
     pub input: Input,
     pub position: Option<(usize, usize)>,
+    /// The variable at that position, if it is read through one.
+    pub through: Option<Key>,
 }
 
 /// The variables that differ from one location to the next.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Locals<'a> {
     pub parent: Option<&'a Value>,
     pub value: Option<&'a Value>,
     pub old_value: Option<&'a Value>,
+    pub key: Value,
 }
 
 static EMPTY_MAP: LazyLock<Value> = LazyLock::new(|| Value::Object(Map::new()));
 
 impl<'a> Locals<'a> {
     /// Where a chain starts, unless that is in the params.
-    pub(super) fn root(self, root: &Root, object: &'a Value) -> Option<&'a Value> {
+    pub(super) fn root(&self, root: &Root, object: &'a Value) -> Option<&'a Value> {
         match root {
             Root::Object => Some(object),
             Root::Field(path) => path.keys().try_fold(object, |holder, key| holder.get(&**key)),
             Root::Parent => Some(self.parent.unwrap_or_else(|| &EMPTY_MAP)),
             Root::Value => self.value,
             Root::OldValue => self.old_value,
-            Root::Params | Root::Param(_) => None,
+            Root::Params | Root::Param(_) | Root::Key | Root::Request | Root::Namespace | Root::Lookup(_) => None,
         }
     }
 }

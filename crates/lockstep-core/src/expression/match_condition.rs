@@ -7,6 +7,7 @@ use super::call::Memo;
 use super::evaluate::Run;
 use super::input::Locals;
 use super::resolve::resolve_foreign;
+use super::scene::Scene;
 use super::tree::Node;
 use super::value::Val;
 
@@ -33,9 +34,11 @@ impl MatchCondition {
 
     /// `None` if it fails, passes a limit, or gives neither true nor false.
     pub fn holds(&self, request: &Value, object: &Value, old_object: &Value) -> Option<bool> {
-        let answer = Budget::default().meter(|meter| {
+        let (budget, inputs) = (&Budget::default(), &Scene::new(object, &[], None));
+        let answer = budget.meter(|meter| {
             let scope = [request, object, old_object].map(Val::from).into();
-            Run { object, locals: Locals::default(), meter, memo: &Memo::default(), scope }.test(&self.0)
+            Run { object, inputs, locals: Locals::default(), budget, meter, memo: &Memo::default(), scope }
+                .test(&self.0)
         });
         answer.ok()
     }

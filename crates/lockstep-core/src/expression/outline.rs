@@ -1,11 +1,13 @@
 //! What an expression refers to and what it may yield, for linting. Unlike the inputs, which must be exact, this follows
 //! loop variables into lists and may miss things.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use super::compiled::Expression;
 use super::input::{Asked, Root};
-use super::tree::{Binding, Call, Chain, Fold, Literal, Loop, Node, Position, Selection, Term};
+use super::tree::{Binding, Call, Chain, Fold, Literal, Loop, Node, Position, Selection, Term, Variable};
 use crate::json::path::Step;
 
 /// A chain of keys and items from a variable such as `object`.
@@ -65,6 +67,8 @@ impl Expression {
 struct Walk {
     /// What each local may stand for.
     scope: Vec<Vec<Possibility>>,
+    /// What each variable may stand for. Its tree is visited once.
+    variables: BTreeMap<usize, Vec<Possibility>>,
     outline: Outline,
 }
 
@@ -94,7 +98,8 @@ impl Walk {
     fn visit(&mut self, node: &Node) -> Vec<Possibility> {
         let mut possibilities = match &node.term {
             Term::Literal(Literal::Json(value)) => self.literal(value),
-            Term::Literal(_) => vec![Possibility::Other],
+            Term::Literal(_) | Term::Key | Term::Request | Term::Namespace => vec![Possibility::Other],
+            Term::Variable(variable) => self.variable(variable, node.position),
             Term::Chain(chain) => self.chain(chain),
             Term::Local(place) => self.scope[*place].clone(),
             Term::Select(holder, key, selection) => {
@@ -105,7 +110,7 @@ impl Walk {
                 self.consume(&pair[1]);
                 step(self.visit(&pair[0]), &Step::Each, pair[1].position)
             }
-            Term::List(_) | Term::Map(_) | Term::And(_) | Term::Or(_) => self.computed(node),
+            Term::List(_) | Term::Map(_) | Term::And(_) | Term::Or(_) | Term::Lookup(..) => self.computed(node),
             Term::Conditional(parts) => {
                 self.consume(&parts[0]);
                 [self.visit(&parts[1]), self.visit(&parts[2])].concat()
@@ -125,6 +130,25 @@ impl Walk {
             }
         };
         possibilities.truncate(MAX_POSSIBILITIES);
+        possibilities
+    }
+
+    /// What is found inside it is placed at its use, since its own text is another.
+    fn variable(&mut self, variable: &Variable, position: Position) -> Vec<Possibility> {
+        let place = |reference: &mut Reference| reference.steps.iter_mut().for_each(|step| step.1 = position);
+        if !self.variables.contains_key(&variable.index) {
+            let (scope, known) = (std::mem::take(&mut self.scope), self.outline.references.len());
+            let possibilities = self.visit(&variable.tree);
+            self.scope = scope;
+            self.outline.references[known..].iter_mut().for_each(place);
+            self.variables.insert(variable.index, possibilities);
+        }
+        let mut possibilities = self.variables[&variable.index].clone();
+        for possibility in &mut possibilities {
+            if let Possibility::Reference(reference) = possibility {
+                place(reference);
+            }
+        }
         possibilities
     }
 

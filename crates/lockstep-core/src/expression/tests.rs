@@ -10,6 +10,7 @@ use super::input::Locals;
 use super::library::SIGNATURES;
 use super::meter::Meter;
 use super::resolve::{Constants, Names, resolve_foreign};
+use super::scene::Scene;
 use super::signature::Declared;
 use super::value::TypeTag;
 use crate::base::fault::SyntaxError;
@@ -19,16 +20,7 @@ fn compile(source: &str) -> Result<Expression, Vec<SyntaxError>> {
     let params = json!({"names": ["a", "b"], "pattern": "^w", "unset": null});
     let (size, gone, each) = (Path::of_keys(["spec", "size"]), Path::of_keys(["gone"]), Path::parse("a[*]").unwrap());
     let fields = [("size", Some(&size)), ("gone", Some(&gone)), ("each", Some(&each))];
-    Expression::compile(
-        source,
-        &Names {
-            params: &params,
-            fields: &fields,
-            has_parent: true,
-            has_self: false,
-            constants: &Constants::default(),
-        },
-    )
+    Expression::compile(source, &Names { has_parent: true, ..Names::new(&params, &fields, &Constants::default()) })
 }
 
 fn run(source: &str) -> Result<Option<Value>, String> {
@@ -135,6 +127,7 @@ fn samples(declared: &Declared) -> &'static [&'static str] {
         TypeTag::Cidr => &["cidr('10.0.0.1/8')"],
         TypeTag::Semver => &["semver('1.2.3-a')"],
         TypeTag::Format => &["format.datetime()"],
+        TypeTag::Selector => &["selector('a in (b),!c')"],
     }
 }
 
@@ -149,7 +142,16 @@ fn every_function_takes_and_gives_what_its_signature_says() {
     }
     let (trees, memo) = (&trees, Memo::default());
     let value = |source: &&str| {
-        let mut run = Run { object: &object, locals: Locals::default(), meter: &meter(), memo: &memo, scope: vec![] };
+        let (inputs, budget) = (&Scene::new(&object, &[], None), &Budget::default());
+        let mut run = Run {
+            object: &object,
+            inputs,
+            locals: Locals::default(),
+            budget,
+            meter: &meter(),
+            memo: &memo,
+            scope: vec![],
+        };
         run.evaluate(&trees[*source]).unwrap()
     };
     for signature in SIGNATURES.iter() {

@@ -1,15 +1,17 @@
 //! An expression with its names resolved: the one tree that is evaluated, outlined and type-checked.
 
+use std::fmt;
 use std::sync::Arc;
 
 use lockstep_json::location::Key;
 use serde_json::Value;
 
-use super::input::Input;
+use super::input::{Input, Mention};
 use super::meter::READS_PER_STEP;
 use super::pattern::Pattern;
 use super::signature::Signature;
 use super::value::TypeTag;
+use crate::spec::Target;
 
 /// A line and a column, from 1.
 pub(crate) type Position = Option<(usize, usize)>;
@@ -26,6 +28,15 @@ pub(crate) enum Term {
     Chain(Box<Chain>),
     /// A variable of a loop or a binding, by its place among those in scope, outermost first.
     Local(usize),
+    /// `key`
+    Key,
+    /// `variables.NAME`
+    Variable(Arc<Variable>),
+    Request,
+    /// `namespaceObject`
+    Namespace,
+    /// A kind, a namespace and a name.
+    Lookup(Box<Target>, Box<[Node; 2]>),
     /// `a.key`, `a.?key` or `has(a.key)`, where `a` is not a chain.
     Select(Box<Node>, Key, Selection),
     /// `a[b]` or `a[?b]`
@@ -45,6 +56,27 @@ pub(crate) enum Term {
     /// A value, and a body that sees it as one more local.
     Let(Box<[Node; 2]>, Binding),
     Loop(Box<Loop>),
+}
+
+/// One item of `spec.variables`.
+pub(crate) struct Variable {
+    pub index: usize,
+    pub name: Key,
+    pub source: String,
+    pub tree: Node,
+    /// Each input once, those of the variables that it uses included.
+    pub(super) mentions: Vec<Mention>,
+    /// Those variables, and the ones that they use.
+    pub(super) uses: Vec<Arc<Variable>>,
+    /// The levels of its tree, with theirs in place.
+    pub(super) depth: usize,
+}
+
+/// Only the name: with each use spelled out, the text could double with every variable.
+impl fmt::Debug for Variable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "variables.{}", self.name)
+    }
 }
 
 #[derive(Debug)]
@@ -136,9 +168,16 @@ pub(crate) enum Fold {
 impl Node {
     pub fn children(&self) -> Vec<&Node> {
         match &self.term {
-            Term::Literal(_) | Term::Chain(_) | Term::Local(_) => Vec::new(),
+            Term::Literal(_)
+            | Term::Chain(_)
+            | Term::Local(_)
+            | Term::Key
+            | Term::Variable(_)
+            | Term::Request
+            | Term::Namespace => Vec::new(),
             Term::Select(operand, ..) => vec![operand],
             Term::Index(pair, _)
+            | Term::Lookup(_, pair)
             | Term::And(pair)
             | Term::Or(pair)
             | Term::OrOptional(pair)
@@ -150,6 +189,11 @@ impl Node {
             Term::Call(call) => call.arguments.iter().collect(),
             Term::Loop(each) => [&each.range].into_iter().chain(&each.filter).chain([&each.body]).collect(),
         }
+    }
+
+    pub(super) fn depth(&self) -> usize {
+        let own = if let Term::Variable(variable) = &self.term { variable.depth } else { 0 };
+        1 + self.children().into_iter().map(Node::depth).max().unwrap_or(own)
     }
 
     fn size(&self) -> usize {

@@ -2,19 +2,30 @@
 
 use std::collections::HashMap;
 
-use lockstep_json::location::{Location, Segment};
+use lockstep_json::location::{Key, Location, Segment};
 use serde_json::Value;
 
 use crate::json::path::{Path, Step};
 
 /// What a wildcard's match has in common with its counterpart in another version of the object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Identity<'a> {
     MapKey(&'a str),
     Position(usize),
     /// An item's key, and how many items before it have the same one.
-    Keyed(Option<&'a Value>, usize),
+    Keyed(ItemName<'a>, usize),
     Only,
+}
+
+/// The values of an item's keys. The first is apart, so that the usual single key needs no allocation.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ItemName<'a>(Option<&'a Value>, Box<[Option<&'a Value>]>);
+
+impl<'a> ItemName<'a> {
+    pub fn of(keys: &[Key], item: &'a Value) -> Self {
+        let mut values = keys.iter().map(|key| item.get(&**key));
+        Self(values.next().flatten(), values.collect())
+    }
 }
 
 pub(crate) struct Item<'a> {
@@ -29,16 +40,6 @@ pub(crate) struct Match<'a> {
     /// One for each wildcard in the path.
     pub identity: Vec<Identity<'a>>,
     pub value: Option<&'a Value>,
-}
-
-/// Whether an item's key has the value that `[key=name]` asks for. Numbers and booleans go by their text.
-pub(crate) fn is_named(key: Option<&Value>, name: &str) -> bool {
-    match key {
-        Some(Value::String(text)) => text == name,
-        Some(Value::Number(number)) => number.to_string() == name,
-        Some(Value::Bool(flag)) => name.parse() == Ok(*flag),
-        _ => false,
-    }
 }
 
 /// What a wildcard matches in a value. A `null` is no item, and a value of another type has none.
@@ -61,17 +62,17 @@ fn each_item<'a>(wildcard: &Step, holder: Option<&'a Value>, visit: &mut dyn FnM
             map.iter().map(entry).for_each(visit);
         }
         (Step::Each, _) => list.map(|(index, value)| item(Identity::Position(index), index, value)).for_each(visit),
-        (Step::EachBy(key), _) => {
+        (Step::EachBy(keys), _) => {
             let mut seen = HashMap::new();
             let keyed = |(index, value): (_, &'a Value)| {
-                let name = value.get(&**key);
-                let earlier = seen.entry(name).and_modify(|count| *count += 1).or_insert(0);
+                let name = ItemName::of(keys, value);
+                let earlier = seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(0);
                 item(Identity::Keyed(name, *earlier), index, value)
             };
             list.map(keyed).for_each(visit);
         }
-        (Step::One { key, value: name }, _) => {
-            let named = list.filter(|(_, value)| is_named(value.get(&**key), name));
+        (Step::One { .. }, _) => {
+            let named = list.filter(|(_, value)| wildcard.picks(value));
             named.take(1).map(|(index, value)| item(Identity::Only, index, value)).for_each(visit);
         }
         (Step::Key(_), _) => {}

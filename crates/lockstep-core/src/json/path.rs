@@ -1,11 +1,23 @@
 //! The paths that a contract names.
 
 use std::fmt;
+use std::sync::Arc;
 
 use lockstep_json::location::{Key, Location, Segment, is_bare, is_bare_char, write_key};
+use serde_json::{Map, Value};
 
 use crate::base::fault::SyntaxError;
-use crate::base::limits::MAX_PATH_STEPS;
+use crate::base::limits::{MAX_ITEM_KEYS, MAX_PATH_STEPS};
+
+/// Whether an item's key has the value that `[key=name]` asks for. Numbers and booleans go by their text.
+pub(crate) fn is_named(key: Option<&Value>, name: &str) -> bool {
+    match key {
+        Some(Value::String(text)) => text == name,
+        Some(Value::Number(number)) => number.to_string() == name,
+        Some(Value::Bool(flag)) => name.parse() == Ok(*flag),
+        _ => false,
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Step {
@@ -13,15 +25,34 @@ pub(crate) enum Step {
     Key(Key),
     /// `[*]`
     Each,
-    /// `[name=*]`
-    EachBy(Key),
-    /// `[name=main]`
-    One { key: Key, value: Key },
+    /// `[name=*]` or `[port=*,protocol=*]`. The keys are sorted.
+    EachBy(Arc<[Key]>),
+    /// `[name=main]` or `[port=53,protocol=UDP]`: sorted keys, and the value of each.
+    One { keys: Arc<[Key]>, values: Arc<[Key]> },
 }
 
 impl Step {
     pub fn is_wildcard(&self) -> bool {
         !matches!(self, Self::Key(_))
+    }
+
+    /// The keys that tell a list's items apart.
+    pub fn item_keys(&self) -> &[Key] {
+        match self {
+            Self::EachBy(keys) | Self::One { keys, .. } => keys,
+            Self::Key(_) | Self::Each => &[],
+        }
+    }
+
+    /// Each key of a step that names one item, with its value.
+    pub fn names(&self) -> impl Iterator<Item = (&Key, &Key)> {
+        let values = if let Self::One { values, .. } = self { &values[..] } else { &[] };
+        self.item_keys().iter().zip(values)
+    }
+
+    /// Whether an item has all the [`names`](Self::names).
+    pub fn picks(&self, item: &Value) -> bool {
+        self.names().all(|(key, name)| is_named(item.get(&**key), name))
     }
 
     /// Whether both steps can lead to the same value.
@@ -30,8 +61,7 @@ impl Step {
             (Self::Key(a), Self::Key(b)) => a == b,
             (Self::Each, _) | (_, Self::Each) => true,
             (Self::Key(_), _) | (_, Self::Key(_)) => false,
-            (Self::One { key: a, value: x }, Self::One { key: b, value: y }) => a != b || x == y,
-            _ => true,
+            _ => self.names().all(|(a, x)| other.names().all(|(b, y)| a != b || x == y)),
         }
     }
 
@@ -50,7 +80,12 @@ pub(crate) struct Path(pub Vec<Step>);
 
 impl Path {
     pub fn parse(text: &str) -> Result<Self, SyntaxError> {
-        let mut parser = Parser { text, at: 0 };
+        Self::parse_with_item(text).map(|(path, _)| path)
+    }
+
+    /// The path, and the least item that its last `[key=name]` matches. A bare number or boolean is one there.
+    pub fn parse_with_item(text: &str) -> Result<(Self, Map<String, Value>), SyntaxError> {
+        let mut parser = Parser { text, at: 0, item: Map::new() };
         let mut steps = Vec::new();
         loop {
             if steps.len() == MAX_PATH_STEPS {
@@ -64,7 +99,7 @@ impl Path {
                 return Err(parser.error(r#"expected `.` or `[`; write a key with other characters as ["key"]"#));
             });
             if parser.rest().is_empty() {
-                return Ok(Self(steps));
+                return Ok((Self(steps), parser.item));
             }
         }
     }
@@ -117,19 +152,26 @@ impl Path {
 
 impl fmt::Display for Path {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let word = |text: &str| if is_bare(text) { text.to_owned() } else { serde_json::Value::from(text).to_string() };
+        let word = |text: &str| if is_bare(text) { text.to_owned() } else { Value::from(text).to_string() };
         self.0.iter().enumerate().try_for_each(|(index, step)| match step {
             Step::Key(key) => write_key(f, key, index == 0),
             Step::Each => f.write_str("[*]"),
-            Step::EachBy(key) => write!(f, "[{}=*]", word(key)),
-            Step::One { key, value } => write!(f, "[{}={}]", word(key), word(value)),
+            Step::EachBy(keys) => write!(f, "[{}]", joined(keys.iter().map(|key| format!("{}=*", word(key))))),
+            Step::One { .. } => {
+                write!(f, "[{}]", joined(step.names().map(|(key, value)| format!("{}={}", word(key), word(value)))))
+            }
         })
     }
+}
+
+fn joined(terms: impl Iterator<Item = String>) -> String {
+    terms.collect::<Vec<_>>().join(",")
 }
 
 struct Parser<'a> {
     text: &'a str,
     at: usize,
+    item: Map<String, Value>,
 }
 
 impl<'a> Parser<'a> {
@@ -170,19 +212,55 @@ impl<'a> Parser<'a> {
         } else {
             let is_quoted = self.rest().starts_with(['"', '\'']);
             let key = self.word()?;
-            if !self.eat('=') {
+            if self.rest().starts_with('=') {
+                self.keyed(key)?
+            } else {
                 if !is_quoted {
                     let hint = r#"expected ["key"], [*], [name=*] or [name=main]; items are not chosen by index"#;
                     return Err(SyntaxError::at(self.text, start, hint));
                 }
                 Step::Key(key)
-            } else if self.eat('*') {
-                Step::EachBy(key)
-            } else {
-                Step::One { key, value: self.word()? }
             }
         };
         if self.eat(']') { Ok(step) } else { Err(self.error("expected `]`")) }
+    }
+
+    /// What follows the first key of `[a=*,b=*]` or `[a=x,b=y]`.
+    fn keyed(&mut self, first: Key) -> Result<Step, SyntaxError> {
+        let is_wildcard = self.rest().starts_with("=*");
+        let (mut key, mut names, mut item) = (first, std::collections::BTreeMap::new(), Map::new());
+        loop {
+            if !self.eat('=') {
+                return Err(self.error("expected `=`, as in [port=*,protocol=*]"));
+            }
+            if self.rest().starts_with('*') != is_wildcard {
+                return Err(self.error("write `*` for every key or for none; to pick some items, use `when` and `key`"));
+            }
+            let is_quoted = self.rest().starts_with(['"', '\'']);
+            let name: Key = if self.eat('*') { "*".into() } else { self.word()? };
+            let is_plain = |it: &Value| !is_quoted && (it.is_i64() || it.is_boolean()) && is_named(Some(it), &name);
+            item.insert(key.to_string(), name.parse().ok().filter(is_plain).unwrap_or_else(|| Value::from(&*name)));
+            names.insert(key, name);
+            if !self.eat(',') {
+                break;
+            }
+            self.take_while(|c| c == ' ');
+            let start = self.at;
+            key = self.word()?;
+            if names.contains_key(&key) || names.len() == MAX_ITEM_KEYS {
+                return Err(SyntaxError::at(
+                    self.text,
+                    start,
+                    format!("name each key once, and at most {MAX_ITEM_KEYS}"),
+                ));
+            }
+        }
+        let keys = names.keys().cloned().collect();
+        if is_wildcard {
+            return Ok(Step::EachBy(keys));
+        }
+        self.item = item;
+        Ok(Step::One { keys, values: names.into_values().collect() })
     }
 
     fn word(&mut self) -> Result<Key, SyntaxError> {
@@ -224,6 +302,7 @@ mod tests {
             assert_eq!(path(text).to_string(), text);
         }
         assert_eq!(path("a['b']"), path("a.b"));
+        assert_eq!(path("a[q=*, p=*].b[y=1,x=2]").to_string(), "a[p=*,q=*].b[x=2,y=1]");
     }
 
     #[test]
@@ -234,10 +313,19 @@ mod tests {
     }
 
     #[test]
+    fn several_keys_are_all_wildcards_or_none_and_each_named_once() {
+        for (text, column) in [("a[p=*,q=1]", 9), ("a[p=1,q=*]", 9), ("a[p=*,p=*]", 7), ("a[p=*,q]", 8), ("a[p=*,]", 7)]
+        {
+            assert_eq!(Path::parse(text).unwrap_err().position, Some((1, column)), "{text}");
+        }
+    }
+
+    #[test]
     fn paths_meet_where_they_can_name_one_value() {
         assert!(path("a[*].x").meets(&path("a.b.x")));
         assert!(path("a[n=*].x").meets(&path("a[n=m].x")));
         assert!(!path("a[n=k].x").meets(&path("a[n=m].x")));
+        assert!(path("a[n=k,p=1]").meets(&path("a[n=k]")) && !path("a[n=k,p=1]").meets(&path("a[p=2]")));
         assert!(!path("a[n=*]").meets(&path("a.b")));
         assert!(path("a").covers(&path("a.b")) && !path("a.b").covers(&path("a")));
     }

@@ -43,6 +43,13 @@ pub(crate) fn artefacts<'a>(old: &'a Value, new: &Value, reads: &Projection) -> 
     search.found
 }
 
+/// Whether two versions of one value differ only in ways that nobody is likely to have meant.
+pub(crate) fn is_round_trip(old: &Value, new: &Value) -> bool {
+    let mut search = Search { at: Location(vec![Segment::Index(0)]), found: Artefacts::default() };
+    search.at_key("", old, new, &Projection::whole());
+    !search.found.has_other_changes && search.found.list.iter().all(|found| found.effect != Effect::Doubtful)
+}
+
 struct Search<'a> {
     at: Location,
     found: Artefacts<'a>,

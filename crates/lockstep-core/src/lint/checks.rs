@@ -67,6 +67,7 @@ pub fn check_target(contract: &Contract, target: &Target, schema: Option<Schema<
         let is_map = |holder: &Path| world.root.follow(holder).is_ok_and(|found| found.type_name() == Some("object"));
         maps.extend(freezes::ranges(&subject.entry.path).filter(is_map));
     }
+    findings.extend(fit::variables(world));
     findings.extend(fit::deletion(world));
     TargetFindings { findings, maps, has_schema: schema.is_some(), is_built_in: world.root.is_built_in() }
 }
@@ -94,6 +95,7 @@ pub fn advise(contract: &Contract, targets: &[TargetFindings], samples: &[&Value
         findings.extend(
             defaults::invalid(subject, contract).filter(|finding| !has_type_error || !defaults::is_error(finding)),
         );
+        findings.extend(defaults::restless_rewrite(subject));
         findings.extend(freezes::positional(subject, &maps, &samples));
         findings.extend(freezes::liftable(subject));
     }

@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 use super::finding::{Check, Finding};
 use super::states::{Random, Space, locations, skeleton};
 use super::subject::{Subject, strict};
-use super::trial::{Trial, bare_object};
+use super::trial::{Trial, bare_object, states};
 use crate::base::answers::Reason;
 use crate::base::request::Request;
 use crate::contract::Contract;
-use crate::expected::{self, defaulter};
-use crate::expression::{Mention, Root};
+use crate::expected::{self, NEVER_SETTLES, defaulter};
+use crate::expression::{Expression, Mention, Root};
 use crate::json::clean::clean;
 use crate::rules::{Timing, reading};
 use crate::spec::{ContractSpec, FieldSpec};
@@ -55,10 +55,8 @@ pub(super) fn invalid(subject: Subject<'_>, judge: &Contract) -> Option<Finding>
 /// The rules that surely apply to the subject's value, and that look at nothing else.
 fn rules_on_the_value(subject: Subject<'_>, judge: &Contract) -> Option<Contract> {
     // Which branch of an expression is taken may depend on a param, and so may whether a rule allows it.
-    let is_one_of_several = subject
-        .entry
-        .value_expression()
-        .is_some_and(|value| !value.mentions().is_empty() && value.source().contains("params"));
+    let is_one_of_several =
+        subject.entry.value_expression().is_some_and(|value| !value.mentions().is_empty() && reads_params(value));
     let cut_down = |other: Subject<'_>| {
         let own = other.spec();
         let surely_applies = other.always_applies() || own.when == subject.spec().when;
@@ -68,20 +66,51 @@ fn rules_on_the_value(subject: Subject<'_>, judge: &Contract) -> Option<Contract
             let is_plain =
                 mention.input.root == Root::Value || !(path.has_wildcard() || other.entry.path.has_wildcard());
             let roots = reading::roots(&mention.input, &other.entry.path);
-            is_plain && roots.iter().all(|root| path.covers(&root.join(&mention.input.steps())))
+            is_plain && !roots.is_empty() && roots.iter().all(|root| path.covers(&root.join(&mention.input.steps())))
         };
-        let kept = own.validations.iter().zip(&other.entry.checks).filter(|(validation, check)| {
+        let kept = own.validations.iter().zip(&other.entry.checks).filter(|(_, check)| {
             let reads_only_the_value = check.rule.mentions().iter().all(is_the_value);
             surely_applies
                 && reads_only_the_value
                 && check.timing != Timing::Change
-                && !(is_one_of_several && validation.rule.contains("params"))
+                && !(is_one_of_several && reads_params(&check.rule))
         });
         FieldSpec { validations: kept.map(|(validation, _)| validation.clone()).collect(), ..other.form() }
     };
+    // A variable or a message may name any entry.
+    let named = |other: Subject<'_>| FieldSpec {
+        name: other.spec().name.clone(),
+        path: other.spec().path.clone(),
+        ..FieldSpec::default()
+    };
+    let overlaps = |other: Subject<'_>| subject.entry.path.overlaps(&other.entry.path);
+    // A default is rewritten before it is judged.
+    if Subject::all(judge).any(|other| overlaps(other) && other.entry.rewrite.is_some()) {
+        return None;
+    }
     let fields =
-        Subject::all(judge).filter(|other| subject.entry.path.overlaps(&other.entry.path)).map(cut_down).collect();
+        Subject::all(judge).map(|other| if overlaps(other) { cut_down(other) } else { named(other) }).collect();
     Contract::compile(judge.name(), ContractSpec { fields, deletion: Vec::new(), ..judge.spec().clone() }).ok()
+}
+
+fn reads_params(expression: &Expression) -> bool {
+    let of_variables = expression.variables().iter().map(|variable| variable.source.as_str());
+    of_variables.chain([expression.source()]).any(|source| source.contains("params"))
+}
+
+/// A `rewrite` that goes on changing some value.
+pub(super) fn restless_rewrite(subject: Subject<'_>) -> Option<Finding> {
+    let FieldSpec { rewrite, when, .. } = subject.spec().clone();
+    let alone = subject.with_only(FieldSpec { rewrite: Some(rewrite?), when, ..subject.form() })?;
+    let mut tried = states(&[subject], |subject| subject.entry.when.iter().chain(&subject.entry.rewrite).collect());
+    tried.truncate(STATES);
+    let shown = tried.iter().find_map(|object| {
+        let mut failures = defaulter::defaults(&alone.rules, object).failures.into_iter();
+        let failure = failures.find(|failure| failure.violation.message.ends_with(NEVER_SETTLES))?;
+        Some(crate::base::text::show(failure.location.get(object)))
+    })?;
+    let message = format!("`rewrite` never settles for {shown}, so a write of that value is refused");
+    subject.finding(Check::UnsettledDefaults, "rewrite", message, "leave a value that is already rewritten as it is")
 }
 
 /// What the defaults do to each other.

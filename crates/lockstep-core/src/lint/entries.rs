@@ -32,7 +32,7 @@ fn invalid_ignores(subject: Subject<'_>) -> Vec<Finding> {
 
 fn stripped_fields(subject: Subject<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (key, expression) in subject.expressions() {
+    for (key, expression) in subject.expressions().chain(subject.messages()) {
         for reach in subject.reaches(&expression.outline()) {
             let Some(stripped) = reach.paths.iter().find_map(crate::json::metadata::stripped_key) else { continue };
             let message = format!("metadata.{stripped} is stripped before any rule runs, so it is always absent");
@@ -46,8 +46,9 @@ fn stripped_fields(subject: Subject<'_>) -> Vec<Finding> {
 
 fn self_derived(subject: Subject<'_>) -> Option<Finding> {
     let own = &subject.entry.path;
-    let mut deciding =
-        subject.expressions().filter(|(key, _)| subject.entry.is_derived() && !key.starts_with("validations"));
+    let mut deciding = subject
+        .expressions()
+        .filter(|(key, _)| subject.entry.is_derived() && matches!(key.as_str(), "when" | "valueExpression"));
     deciding.find_map(|(key, expression)| {
         let reaches = subject.reaches(&expression.outline());
         // A loop over a map that holds the path is there for the other keys.
@@ -68,11 +69,11 @@ fn self_derived(subject: Subject<'_>) -> Option<Finding> {
 }
 
 fn missing_item(subject: Subject<'_>) -> Option<Finding> {
-    let steps = &subject.entry.source.as_ref().map(|_| &subject.entry.path)?.0;
+    let steps =
+        &subject.entry.source.as_ref().filter(|_| subject.entry.added_item.is_none()).map(|_| &subject.entry.path)?.0;
     let item = Path(steps[..=steps.iter().rposition(|step| matches!(step, Step::One { .. }))?].to_vec());
     let message = format!("the default adds no item: an object that lacks {item} stays as it is");
-    let fix =
-        "if that is meant, add `ignoreLint: {MissingItem: REASON}`; else default the whole list, or require the item";
+    let fix = "to append it, add `addItem: true`; if that is not meant, add `ignoreLint: {MissingItem: REASON}`";
     subject.finding(Check::MissingItem, "path", message, fix)
 }
 

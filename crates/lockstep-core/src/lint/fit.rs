@@ -28,11 +28,15 @@ pub(super) fn entry<'a>(world: World<'a>, subject: Subject<'a>) -> Vec<Finding> 
     }
     let record = entry.record.as_ref().and_then(|record| follow("record.path", &record.path, Some("record")));
 
-    let mut parts = Vec::new();
-    for (key, expression) in subject.expressions() {
+    let (mut parts, mut rewritten) = (Vec::new(), Vec::new());
+    for (key, expression) in subject.expressions().chain(subject.messages()) {
         let mut checker = Checker::new(world, &entry.path, subject.place(&key));
         if key == "valueExpression" {
             parts = checker.parts(expression.tree(), &entry.path);
+        } else if key == "rewrite" {
+            rewritten = checker.parts(expression.tree(), &entry.path);
+        } else if key.ends_with("messageExpression") {
+            checker.message(expression.tree());
         } else {
             checker.condition(expression.tree());
         }
@@ -46,7 +50,13 @@ pub(super) fn entry<'a>(world: World<'a>, subject: Subject<'a>) -> Vec<Finding> 
     }
     if let Some(field) = field {
         let literal = subject.literals().into_iter().find_map(|value| literal(world, subject, field, value));
-        findings.extend(literal.or_else(|| parts.iter().find_map(|(path, part)| computed(world, subject, path, part))));
+        findings.extend(
+            literal.or_else(|| {
+                parts.iter().find_map(|(path, part)| computed(world, subject, "valueExpression", path, part))
+            }),
+        );
+        findings.extend(rewritten.iter().find_map(|(path, part)| computed(world, subject, "rewrite", path, part)));
+        findings.extend(added_item(world, subject));
         findings.extend(absent_means(subject, field));
         findings.extend(normalized(subject, field));
         findings.extend(item_name(world, subject));
@@ -65,8 +75,40 @@ pub(super) fn deletion(world: World<'_>) -> Vec<Finding> {
         rule.when.iter().for_each(|when| drop(checker.condition(when.tree())));
         findings.extend(reads::unguarded(world, &place, &checker.demanded, &Vec::from_iter(&rule.when)));
         findings.append(&mut checker.findings);
+        let mut checker = Checker::new(world, &top, format!("spec.deletion[{index}].messageExpression"));
+        rule.message_expression.iter().for_each(|message| checker.message(message.tree()));
+        findings.append(&mut checker.findings);
     }
     findings
+}
+
+pub(super) fn variables(world: World<'_>) -> Vec<Finding> {
+    let top = Path::default();
+    let mut findings = Vec::new();
+    for variable in &world.contract.rules.variables {
+        let mut checker = Checker::new(world, &top, format!("spec.variables[{}].expression", variable.index));
+        checker.parts(&variable.tree, &top);
+        // It is lazy, so it may be meant for only some of the targets.
+        findings.extend(checker.findings.into_iter().map(|finding| Finding { may_be_meant: true, ..finding }));
+    }
+    findings
+}
+
+/// The keys of the item that `addItem` appends have the types that the path gives them.
+fn added_item(world: World<'_>, subject: Subject<'_>) -> Option<Finding> {
+    let item = subject.entry.added_item.as_ref()?;
+    let schema = world.root.follow(&item.list).ok()?.items();
+    item.bare.as_object()?.iter().find_map(|(key, value)| {
+        let (own, field) = (type_of(value), schema.property(key));
+        let wanted = field.type_name().filter(|_| !field.takes(own))?;
+        let message = format!("the added item's `{key}` is of type {own}, and the schema wants {wanted}");
+        subject.finding(
+            Check::WrongType,
+            "path",
+            message,
+            "in a path a quoted name is a string, and a bare number is not",
+        )
+    })
 }
 
 /// One of an entry's paths leads nowhere. `written` names what Lockstep would write there.
@@ -136,13 +178,13 @@ fn literal(world: World<'_>, subject: Subject<'_>, field: Schema<'_>, mut value:
 }
 
 /// `part` is the type of what the entry's expression writes at `path`.
-fn computed(world: World<'_>, subject: Subject<'_>, path: &Path, part: &Type<'_>) -> Option<Finding> {
+fn computed(world: World<'_>, subject: Subject<'_>, key: &str, path: &Path, part: &Type<'_>) -> Option<Finding> {
     let (own, wanted) = match world.root.follow(path) {
         Ok(field) => part.misfit(field)?,
-        Err(missing) => return dead_end(world, subject, "valueExpression", path, &missing, Some("default")),
+        Err(missing) => return dead_end(world, subject, key, path, &missing, Some("default")),
     };
     let message = format!("{path}: the value is of type {own}, and the schema wants {wanted}");
-    subject.finding(Check::WrongType, "valueExpression", message, if wanted == "string" { QUOTES } else { OTHER_VALUE })
+    subject.finding(Check::WrongType, key, message, if wanted == "string" { QUOTES } else { OTHER_VALUE })
 }
 
 fn absent_means(subject: Subject<'_>, field: Schema<'_>) -> Option<Finding> {
@@ -181,8 +223,8 @@ fn normalized(subject: Subject<'_>, field: Schema<'_>) -> Option<Finding> {
 /// A `[key=name]` that no item can match.
 fn item_name(world: World<'_>, subject: Subject<'_>) -> Option<Finding> {
     let steps = &subject.entry.path.0;
-    steps.iter().enumerate().find_map(|(index, step)| {
-        let Step::One { key, value: name } = step else { return None };
+    let mut names = steps.iter().enumerate().flat_map(|(index, step)| step.names().map(move |name| (index, name)));
+    names.find_map(|(index, (key, name))| {
         let field = world.root.follow(&Path(steps[..=index].to_vec())).ok()?.property(key);
         // Numbers and booleans go by their text.
         let bare = name.parse::<Value>().ok().filter(|bare| bare.is_number() || bare.is_boolean());

@@ -52,8 +52,12 @@ pub(super) fn liftable(subject: Subject<'_>) -> Option<Finding> {
         let asks_more = |other: &Reach| other.as_key().as_ref().unwrap_or(other).paths.iter().any(lies_above);
         reach.is_presence && reaches.iter().any(asks_more)
     };
-    let can_lift =
-        |reach: &&Reach| !(is_frozen(reach) || is_guard(reach) || reach.as_key().as_ref().is_some_and(is_frozen));
+    // What `unless` reads is the way out that the author means.
+    let meant: Vec<_> = subject.entry.unless.iter().flat_map(|unless| subject.reaches(&unless.outline())).collect();
+    let is_meant = |reach: &Reach| meant.iter().any(|other| other.paths == reach.paths);
+    let can_lift = |reach: &&Reach| {
+        !(is_frozen(reach) || is_meant(reach) || is_guard(reach) || reach.as_key().as_ref().is_some_and(is_frozen))
+    };
     let reach = reaches.iter().find(can_lift)?;
     let path = reach.paths.first()?;
     let message = format!("`when` reads {path}, which is not frozen, so two updates get round the freeze");
@@ -73,6 +77,7 @@ fn only_tightens(subject: Subject<'_>, path: &Path) -> bool {
     let sets_once = |other: Subject<'_>| {
         other.entry.policy == UpdatePolicy::SetOnce
             && other.entry.except.is_empty()
+            && other.entry.unless.is_none()
             && other.entry.path.covers(path)
             && binds_as_long(other, subject)
     };
@@ -108,19 +113,25 @@ fn is_held(subject: Subject<'_>, path: &Path) -> bool {
     let by_the_server =
         [&["status"][..], &["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
     let is_pairing_key = match &path.0[..] {
-        [.., Step::EachBy(key) | Step::One { key, .. }, Step::Key(last)] => key == last,
+        [.., item, Step::Key(last)] => item.item_keys().contains(last),
         _ => false,
     };
     let freezes = |other: Subject<'_>| {
         let entry = other.entry;
         let says_unchanged = |check: &rules::Check| {
-            !check.only_warns && meaning(check.rule.tree(), &entry.path) == unchanged(&entry.path)
+            !check.only_warns
+                && check.transitions.forbids_removal
+                && meaning(check.rule.tree(), &entry.path) == unchanged(&entry.path)
         };
         let is_kept_once_set = entry.is_frozen() || entry.checks.iter().any(says_unchanged);
         let holds = entry.policy == UpdatePolicy::Immutable
             || (is_kept_once_set && (entry.required || other.index == subject.index));
         let is_excepted = entry.except.iter().any(|except| entry.path.join(&except.0).overlaps(path));
-        holds && binds_as_long(other, subject) && entry.path.covers(path) && !is_excepted
+        holds
+            && (entry.unless.is_none() || other.index == subject.index)
+            && binds_as_long(other, subject)
+            && entry.path.covers(path)
+            && !is_excepted
     };
     by_the_server.iter().any(|keys| Path::of_keys(keys.iter().copied()).covers(path))
         || subject.contract.spec().targets.iter().all(|target| is_frozen_in(target, path) || subject.leaves_out(target))

@@ -1,15 +1,29 @@
 //! What an expression says, apart from how it is spelled.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use serde_json::Value;
 
 use crate::expression::{Asked, Chain, Expression, Literal, Node, Root, Term};
 use crate::json::path::Path;
 use crate::rules::reading;
 
+/// A variable's meaning that is longer is replaced by its hash, or each further variable could double it.
+const MAX_VARIABLE_BYTES: usize = 1024;
+
+/// The meanings of the variables so far, by index.
+type Known = RefCell<BTreeMap<usize, String>>;
+
 /// Text that two expressions share if they differ only in spacing, quotes, the names of variables, the way to a field,
 /// the order of operands, or params for literals. `own` is the path of the expression's entry.
 pub(super) fn meaning(node: &Node, own: &Path) -> String {
-    let of = |node: &Node| meaning(node, own);
+    spelled(node, own, &Known::default())
+}
+
+fn spelled(node: &Node, own: &Path, known: &Known) -> String {
+    let of = |node: &Node| spelled(node, own, known);
     let applied = |name: &str, operands: Vec<String>| format!("{name}({})", operands.join(", "));
     let sorted = |mut operands: Vec<String>| {
         operands.sort();
@@ -22,7 +36,19 @@ pub(super) fn meaning(node: &Node, own: &Path) -> String {
         Term::Literal(other) => format!("{other:?}"),
         Term::Chain(chain) => chained(chain, own),
         Term::Local(place) => format!("${place}"),
-        Term::And(_) => applied("&&", sorted(conjuncts(node, own))),
+        Term::And(_) => applied("&&", sorted(sides(node).into_iter().map(of).collect())),
+        Term::Variable(variable) => {
+            let earlier = known.borrow().get(&variable.index).cloned();
+            earlier.unwrap_or_else(|| {
+                let mut text = of(&variable.tree);
+                if text.len() > MAX_VARIABLE_BYTES {
+                    text = format!("#{}", BuildHasherDefault::<DefaultHasher>::default().hash_one(&text));
+                }
+                known.borrow_mut().insert(variable.index, text.clone());
+                text
+            })
+        }
+        Term::Lookup(kind, _) => applied(&format!("{kind:?}"), operands()),
         Term::Or(_) => applied("||", sorted(operands())),
         Term::Call(call) => match call.name {
             "!_" => negated(&operands().concat()),
@@ -44,9 +70,13 @@ pub(super) fn meaning(node: &Node, own: &Path) -> String {
 
 /// The meanings of the conditions that must all hold.
 pub(super) fn conjuncts(node: &Node, own: &Path) -> Vec<String> {
+    sides(node).into_iter().map(|side| meaning(side, own)).collect()
+}
+
+fn sides(node: &Node) -> Vec<&Node> {
     match &node.term {
-        Term::And(pair) => pair.iter().flat_map(|side| conjuncts(side, own)).collect(),
-        _ => vec![meaning(node, own)],
+        Term::And(pair) => pair.iter().flat_map(sides).collect(),
+        _ => vec![node],
     }
 }
 
@@ -76,13 +106,17 @@ fn chained(chain: &Chain, own: &Path) -> String {
 
 /// Whether the expression calls a function, so that its literals no longer tell which values matter to it.
 pub(super) fn calls_functions(expression: &Expression) -> bool {
-    has_call(expression.tree(), &|name| name.starts_with(char::is_alphabetic))
+    expression.reads_outside() || calls(expression, &|name| name.starts_with(char::is_alphabetic))
 }
 
 /// Whether it also, or instead, does arithmetic.
 pub(super) fn computes(expression: &Expression) -> bool {
-    calls_functions(expression)
-        || has_call(expression.tree(), &|name| ["_+_", "_-_", "_*_", "_/_", "_%_"].contains(&name))
+    calls_functions(expression) || calls(expression, &|name| ["_+_", "_-_", "_*_", "_/_", "_%_"].contains(&name))
+}
+
+fn calls(expression: &Expression, is_wanted: &dyn Fn(&str) -> bool) -> bool {
+    let of_variables = expression.variables().iter().map(|variable| &variable.tree);
+    of_variables.chain([expression.tree()]).any(|tree| has_call(tree, is_wanted))
 }
 
 fn has_call(node: &Node, is_wanted: &dyn Fn(&str) -> bool) -> bool {

@@ -70,6 +70,8 @@ fn quarrel(own: Subject<'_>, theirs: Subject<'_>) -> Option<(&'static str, Strin
 
     let problem = if writes(a) && writes(b) && is_rivalry && !write_alike(own, theirs) {
         Some(("path", format!("writes another value to {}", b.path)))
+    } else if rewrites_against(own, theirs) || rewrites_against(theirs, own) {
+        Some(("path", format!("also writes {}, and one of the two rewrites what the other wrote", b.path)))
     } else if a.is_derived() && holds(b) && (moves(a) || a.path.meets(&b.path)) {
         Some((
             "path",
@@ -95,9 +97,18 @@ fn quarrel(own: Subject<'_>, theirs: Subject<'_>) -> Option<(&'static str, Strin
     problem.filter(|_| !never_both(own, theirs))
 }
 
+/// Whether a rewrite could undo a derived value, or another rewrite of the same field.
+fn rewrites_against(own: Subject<'_>, theirs: Subject<'_>) -> bool {
+    let rewrite =
+        |subject: Subject<'_>| subject.entry.rewrite.as_ref().map(|it| meaning(it.tree(), &subject.entry.path));
+    let differs =
+        || own.entry.path.meets(&theirs.entry.path) && rewrite(theirs).is_some_and(|it| Some(it) != rewrite(own));
+    own.entry.rewrite.is_some() && (theirs.entry.is_derived() || differs())
+}
+
 /// A freeze gives way only for values that its own contract finds bad.
 fn blocks_repair(freeze: Subject<'_>, judge: Subject<'_>) -> bool {
-    if !freeze.entry.is_frozen() || !freeze.entry.path.covers(&judge.entry.path) {
+    if !freeze.entry.is_frozen() || freeze.entry.unless.is_some() || !freeze.entry.path.covers(&judge.entry.path) {
         return false;
     }
     let twins: Vec<_> = Subject::all(freeze.contract).filter(|twin| twin.entry.path.meets(&judge.entry.path)).collect();

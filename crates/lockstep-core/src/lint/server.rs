@@ -43,10 +43,8 @@ fn sketch(root: Schema<'_>, path: &Path, has_every_map: bool) -> Option<(Value, 
                 true
             }
             _ => {
-                let item = match step {
-                    Step::One { key, value } if schema.property(key).takes("string") => json!({&**key: &**value}),
-                    _ => json!({}),
-                };
+                let names = step.names().filter(|(key, _)| schema.property(key).takes("string"));
+                let item: Value = names.map(|(key, name)| (&**key, &**name)).collect();
                 location.put(&mut object, json!([item]));
                 location.0.push(Segment::Index(0));
                 true
@@ -192,7 +190,9 @@ fn omitted_zero(world: World<'_>, subject: Subject<'_>, is_value_told: bool) -> 
     let (entry, path) = (subject.entry, &subject.entry.path);
     let zero = dropped_zero(world, path)?;
     let (head, fix) = (format!("the API server drops {zero} at {path}"), format!("add `absentMeans: {zero}`"));
-    if let Some(index) = entry.checks.iter().position(|check| check.timing == Timing::Change) {
+    if let Some(index) =
+        entry.checks.iter().position(|check| check.timing == Timing::Change && !check.transitions.judges_addition)
+    {
         let message = format!("{head}, so this rule never sees a change to or from {zero}");
         return subject.finding(Check::OmittedZero, &format!("validations[{index}].rule"), message, fix);
     }

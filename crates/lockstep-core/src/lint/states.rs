@@ -40,8 +40,8 @@ pub(super) fn locations(path: &Path, object: &Value) -> Vec<Location> {
                 (Step::Each, Some(Value::Object(map))) => {
                     map.keys().map(|key| Segment::Key(key.as_str().into())).collect()
                 }
-                (Step::One { key, value }, Some(Value::Array(items))) => {
-                    items.iter().position(|item| item[&**key] == **value).map(Segment::Index).into_iter().collect()
+                (Step::One { .. }, Some(Value::Array(items))) => {
+                    items.iter().position(|item| step.picks(item)).map(Segment::Index).into_iter().collect()
                 }
                 (_, Some(Value::Array(items))) => (0..items.len()).map(Segment::Index).collect(),
                 _ => Vec::new(),
@@ -62,8 +62,8 @@ pub(super) fn skeleton(path: &Path, object: &mut Value) -> Location {
                 continue;
             }
             Step::Each => json!({}),
-            Step::EachBy(key) => json!({&**key: "first"}),
-            Step::One { key, value } => json!({&**key: &**value}),
+            Step::EachBy(keys) => keys.iter().map(|key| (&**key, "first")).collect(),
+            Step::One { .. } => step.names().map(|(key, name)| (&**key, &**name)).collect(),
         };
         if location.get(object).is_none() {
             location.put(object, json!([item]));

@@ -16,6 +16,7 @@ use crate::base::request::Request;
 use crate::base::text::show;
 use crate::chain::admit;
 use crate::contract::Contract;
+use crate::expression::Expression;
 use crate::json::path::Path;
 use crate::schema::Schema;
 use crate::spec::{ContractSpec, UpdatePolicy};
@@ -255,6 +256,11 @@ impl Explorer<'_> {
 
     /// Whether a broken rule computes, on a field that can change. Its literals then need not hold the value it wants.
     fn may_lack_a_value(&self, stored: &Value) -> bool {
+        // The search is nobody, in an empty cluster.
+        let asks_outside = |subject: &Subject<'_>| subject.entry.ruling_expressions().any(Expression::reads_outside);
+        if self.group.iter().any(|subject| subject.entry.judges_changes() && asks_outside(subject)) {
+            return true;
+        }
         let broken = self.contract.audit(stored).violations;
         let holds = |other: &Subject<'_>, path: &Path| {
             other.entry.policy != UpdatePolicy::Mutable && other.entry.path.covers(path)

@@ -116,13 +116,27 @@ impl<'a> Subject<'a> {
         (!self.ignores(check)).then(|| Finding::new(self.contract, check, self.place(key), message, fix))
     }
 
-    /// Each expression, with the key that it is in.
+    /// Each expression but the messages, with the key that it is in.
     pub fn expressions(self) -> impl Iterator<Item = (String, &'a Expression)> {
-        let deciding = [("when", self.entry.when.as_ref()), ("valueExpression", self.entry.value_expression())];
+        let Entry { when, rewrite, unless, .. } = self.entry;
+        let deciding = [
+            ("when", when.as_ref()),
+            ("valueExpression", self.entry.value_expression()),
+            ("rewrite", rewrite.as_ref()),
+            ("unless", unless.as_ref()),
+        ];
         let deciding = deciding.into_iter().filter_map(|(key, expression)| Some((key.to_owned(), expression?)));
         deciding.chain(
             self.entry.checks.iter().enumerate().map(|(n, check)| (format!("validations[{n}].rule"), &check.rule)),
         )
+    }
+
+    /// Each `messageExpression`, with the key that it is in.
+    pub fn messages(self) -> impl Iterator<Item = (String, &'a Expression)> {
+        let of_checks = self.entry.checks.iter().enumerate().filter_map(|(n, check)| {
+            Some((format!("validations[{n}].messageExpression"), check.message_expression.as_ref()?))
+        });
+        self.entry.message_expression.iter().map(|own| ("messageExpression".to_owned(), own)).chain(of_checks)
     }
 
     pub fn reaches(self, outline: &Outline) -> Vec<Reach> {
@@ -162,10 +176,10 @@ impl<'a> Subject<'a> {
     pub fn with_only(self, own: FieldSpec) -> Option<Contract> {
         let mut fields: Vec<_> = Self::all(self.contract).map(Self::form).collect();
         fields[self.index] = own;
-        let ContractSpec { targets, subresources, params, .. } = self.contract.spec().clone();
+        let ContractSpec { targets, subresources, params, variables, .. } = self.contract.spec().clone();
         Contract::compile(
             self.contract.name(),
-            ContractSpec { targets, subresources, params, fields, ..<_>::default() },
+            ContractSpec { targets, subresources, params, variables, fields, ..<_>::default() },
         )
         .ok()
     }
@@ -173,7 +187,9 @@ impl<'a> Subject<'a> {
     /// The values that the entry is known to write, in some case.
     pub fn literals(self) -> Vec<Value> {
         let literal = |possibility| if let Possibility::Literal(value) = possibility { Some(value) } else { None };
-        self.possibilities().into_iter().filter_map(literal).collect()
+        let item = self.entry.added_item.as_ref().filter(|item| item.below.0.is_empty());
+        let with_keys = |value: Value| item.map_or_else(|| value.clone(), |item| item.holding(value.clone()));
+        self.possibilities().into_iter().filter_map(literal).map(with_keys).collect()
     }
 
     pub fn has_only_literals(self) -> bool {

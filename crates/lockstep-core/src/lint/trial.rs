@@ -65,8 +65,8 @@ impl Trial {
     }
 
     pub fn of_default(subject: Subject<'_>) -> Option<Self> {
-        let FieldSpec { when, value, value_expression, .. } = subject.spec().clone();
-        Self::of(subject, FieldSpec { when, value, value_expression, ..subject.form() })
+        let FieldSpec { when, value, value_expression, add_item, .. } = subject.spec().clone();
+        Self::of(subject, FieldSpec { when, value, value_expression, add_item, ..subject.form() })
     }
 
     pub fn applies(&self, state: &Value) -> bool {

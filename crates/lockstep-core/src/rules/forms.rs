@@ -6,8 +6,7 @@ use serde_json::{Map, Value};
 use super::form::Form;
 use crate::base::limits::MAX_ENTRIES;
 use crate::json::clean::{clean, is_empty, order};
-use crate::json::matches::is_named;
-use crate::json::path::{Path, Step};
+use crate::json::path::{Path, Step, is_named};
 use crate::spec::Normalize;
 
 #[derive(Debug, Default)]
@@ -98,8 +97,8 @@ impl<'a> Cursor<'a> {
         };
         let items = holder.and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
         self.descend(|step| match step {
-            Step::One { key, value } => {
-                let named = |item: &Value| is_named(item.get(&**key), value);
+            Step::One { .. } => {
+                let named = |item: &Value| step.picks(item);
                 items.get(index).is_some_and(named) && items.iter().position(named) == Some(index)
             }
             step => step.is_wildcard(),
@@ -180,9 +179,10 @@ impl<'a> Cursor<'a> {
         let any_item = |step: &Step| matches!(step, Step::Each | Step::EachBy(_));
         // `[name=main]` goes by the normalized name, so that respelling the name changes nothing.
         let chosen = |step: &'a Step| {
-            let Step::One { key, value } = step else { return None };
-            let name = |item: &Value| self.descend(any_item).key(key).normalized(item.get(&**key));
-            Some((step, items.iter().position(|item| is_named(name(item).as_ref(), value))?))
+            let Step::One { .. } = step else { return None };
+            let name = |item: &Value, key: &str| self.descend(any_item).key(key).normalized(item.get(key));
+            let is_picked = |item| step.names().all(|(key, value)| is_named(name(item, key).as_ref(), value));
+            Some((step, items.iter().position(is_picked)?))
         };
         let chosen: Vec<_> = self.steps().filter_map(chosen).collect();
         for (index, item) in items.iter_mut().enumerate().filter(|(_, item)| !item.is_null()) {

@@ -2,29 +2,38 @@
 
 pub mod form;
 pub mod forms;
+pub mod item;
 pub mod reading;
 pub mod template;
+
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use self::forms::Forms;
+use self::item::AddedItem;
 use self::reading::Reading;
 use self::template::Template;
 use crate::base::answers::Reason;
-use crate::expression::Expression;
+use crate::expression::{Expression, Variable};
 use crate::json::clean::is_empty;
 use crate::json::path::{Path, Step};
-use crate::spec::{Normalize, UpdatePolicy};
+use crate::spec::{Normalize, Target, UpdatePolicy};
 
 #[derive(Debug)]
 pub(crate) struct Rules {
     /// The contract's name.
     pub name: String,
+    pub variables: Vec<Arc<Variable>>,
     pub entries: Vec<Entry>,
     pub deletion: Vec<Protection>,
     pub forms: Forms,
     /// Some rule reads all of `metadata`, or one of the keys that are stripped from it.
     pub reaches_stripped_metadata: bool,
+    /// The kinds that `lookup` and `namespaceObject` read.
+    pub looked_up: Vec<Target>,
+    /// Some expression reads `request`.
+    pub reads_request: bool,
 }
 
 /// One item of `spec.fields`.
@@ -34,7 +43,10 @@ pub(crate) struct Entry {
     pub path: Path,
     pub when: Option<Expression>,
     pub source: Option<Source>,
+    pub added_item: Option<AddedItem>,
+    pub rewrite: Option<Expression>,
     pub policy: UpdatePolicy,
+    pub unless: Option<Expression>,
     pub record: Option<Record>,
     pub restoring: Restoring,
     pub defaults_on_update: bool,
@@ -45,8 +57,11 @@ pub(crate) struct Entry {
     pub required: bool,
     pub checks: Vec<Check>,
     pub message: Option<Template>,
+    pub message_expression: Option<Expression>,
     /// What `when` and the value read.
     pub deciding_reads: Vec<Reading>,
+    /// Some expression of it reads `key`.
+    pub reads_key: bool,
 }
 
 /// Where a value that an update drops is put back.
@@ -80,9 +95,26 @@ pub(crate) struct Check {
     pub rule: Expression,
     pub reads: Vec<Reading>,
     pub message: Option<Template>,
+    pub message_expression: Option<Expression>,
     pub reason: Reason,
     pub only_warns: bool,
     pub timing: Timing,
+    pub transitions: Transitions,
+}
+
+/// What a rule about changes does where one side has no value.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Transitions {
+    pub judges_create: bool,
+    /// It runs where an update adds the field.
+    pub judges_addition: bool,
+    pub forbids_removal: bool,
+}
+
+impl Check {
+    pub fn runs_on_create(&self) -> bool {
+        self.timing != Timing::Change || self.transitions.judges_create
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,7 +122,7 @@ pub(crate) enum Timing {
     Always,
     /// `createOnly`
     Create,
-    /// It mentions `oldSelf`.
+    /// It mentions `oldSelf`, or is `updateOnly`.
     Change,
 }
 
@@ -100,7 +132,14 @@ pub(crate) struct Protection {
     pub name: String,
     pub when: Option<Expression>,
     pub message: Option<Template>,
+    pub message_expression: Option<Expression>,
     pub only_warns: bool,
+}
+
+impl Protection {
+    pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
+        self.when.iter().chain(&self.message_expression)
+    }
 }
 
 impl Rules {
@@ -108,11 +147,20 @@ impl Rules {
     pub fn readings(&self) -> impl Iterator<Item = Reading> {
         let of_entries = self.entries.iter().flat_map(|entry| {
             let paths = std::iter::once(&entry.path).chain(entry.record.as_ref().map(|record| &record.path));
-            let expressions = entry.deciding_reads.iter().chain(entry.checks.iter().flat_map(|check| &check.reads));
-            paths.cloned().map(Reading::whole).chain(expressions.cloned())
+            let expressions =
+                entry.expressions().flat_map(|expression| reading::of_expression(expression, &entry.path));
+            paths.cloned().map(Reading::whole).chain(expressions)
         });
-        let conditions = self.deletion.iter().flat_map(|rule| &rule.when);
+        let conditions = self.deletion.iter().flat_map(Protection::expressions);
         of_entries.chain(conditions.flat_map(|when| reading::of_expression(when, &Path::default()).collect::<Vec<_>>()))
+    }
+
+    pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
+        self.entries.iter().flat_map(Entry::expressions).chain(self.deletion.iter().flat_map(Protection::expressions))
+    }
+
+    pub fn rewrites(&self) -> bool {
+        self.entries.iter().any(|entry| entry.rewrite.is_some())
     }
 }
 
@@ -131,6 +179,11 @@ impl Entry {
         matches!(self.path.0.first(), Some(Step::Key(root)) if &**root == "status")
     }
 
+    pub fn is_written_on_create(&self) -> bool {
+        self.source.is_some() || self.rewrite.is_some()
+    }
+
+    /// Whether it restores or defaults on UPDATE.
     pub fn is_written_on_update(&self) -> bool {
         self.restoring != Restoring::Never || self.defaults_on_update
     }
@@ -168,7 +221,7 @@ impl Entry {
     /// An entry whose rules only warn does not refuse when its `when` fails, either.
     pub fn only_warns(&self) -> bool {
         let checks_only_warn = !self.checks.is_empty() && self.checks.iter().all(|check| check.only_warns);
-        checks_only_warn && !self.has_own_rule() && self.source.is_none()
+        checks_only_warn && !self.has_own_rule() && !self.is_written_on_create()
     }
 
     pub fn value_expression(&self) -> Option<&Expression> {
@@ -178,5 +231,19 @@ impl Entry {
     /// The expressions that decide what the defaulter writes.
     pub fn deciding_expressions(&self) -> impl Iterator<Item = &Expression> {
         self.when.iter().chain(self.value_expression())
+    }
+
+    /// The expressions on which a patch or a verdict depends.
+    pub fn ruling_expressions(&self) -> impl Iterator<Item = &Expression> {
+        let rules = self.checks.iter().map(|check| &check.rule);
+        self.deciding_expressions().chain(&self.rewrite).chain(&self.unless).chain(rules)
+    }
+
+    pub fn message_expressions(&self) -> impl Iterator<Item = &Expression> {
+        self.message_expression.iter().chain(self.checks.iter().flat_map(|check| &check.message_expression))
+    }
+
+    pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
+        self.ruling_expressions().chain(self.message_expressions())
     }
 }

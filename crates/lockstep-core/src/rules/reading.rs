@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 
 use lockstep_json::Projection;
-use lockstep_json::location::{Location, Segment};
+use lockstep_json::location::{Key, Location, Segment};
 use serde_json::Value;
 
 use crate::expression::{Asked, Expression, Input, Root};
@@ -65,8 +65,8 @@ impl Reading {
         self.path.0.iter().rev().fold(end, |mut inner, step| match step {
             Step::Key(key) => inner.under(&[key]),
             Step::Each => inner.under_each(),
-            Step::EachBy(key) | Step::One { key, .. } => {
-                inner.add(&Projection::whole().under(&[key]));
+            Step::EachBy(keys) | Step::One { keys, .. } => {
+                keys.iter().for_each(|key| inner.add(&Projection::whole().under(&[key])));
                 inner.under_each()
             }
         })
@@ -79,7 +79,13 @@ pub(crate) fn roots(input: &Input, own: &Path) -> Vec<Path> {
         Root::Object => vec![Path::default()],
         Root::Field(path) => vec![path.clone()],
         Root::Value | Root::OldValue => vec![own.clone()],
-        Root::Params | Root::Param(_) => Vec::new(),
+        Root::Params | Root::Param(_) | Root::Request | Root::Namespace | Root::Lookup(_) => Vec::new(),
+        // An index or a map's key is part of the entry's own location.
+        Root::Key => {
+            let Some(depth) = own.0.iter().rposition(Step::is_wildcard) else { return Vec::new() };
+            let in_item = |key: &Key| Path([&own.0[..=depth], &[Step::Key(key.clone())]].concat());
+            own.0[depth].item_keys().iter().map(in_item).collect()
+        }
         // `[*]` may range over a map, which is then the parent, or over a list, which is not.
         Root::Parent => {
             let last_key = own.0.iter().rposition(|step| !step.is_wildcard()).unwrap_or_default();

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::go_values::{MILLI, quantity};
 use super::node::Schema;
-use crate::expression::{Constants, Expression, Locals, Names};
+use crate::expression::{Constants, Expression, Locals, Names, OldSelf};
 use crate::json::matches::matches;
 use crate::json::path::Path;
 use crate::kinds::go_types::{Assignment, GO_TYPES, GoDefault, rounds_quantities, short_name};
@@ -21,11 +21,9 @@ static EXPRESSIONS: LazyLock<HashMap<&str, OnceLock<Option<Expression>>>> = Lazy
 });
 
 pub(super) fn compile(source: &str, has_self: bool) -> Option<Expression> {
-    Expression::compile(
-        source,
-        &Names { params: &Value::Null, fields: &[], has_parent: true, has_self, constants: &Constants::default() },
-    )
-    .ok()
+    let (constants, old_self) = (Constants::default(), if has_self { OldSelf::Plain } else { OldSelf::Unknown });
+    let names = Names { has_parent: true, has_self, old_self, ..Names::new(&Value::Null, &[], &constants) };
+    Expression::compile(source, &names).ok()
 }
 
 fn evaluate(source: &str, object: &Value, at: &Location) -> Option<Value> {

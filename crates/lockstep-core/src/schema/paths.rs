@@ -27,8 +27,8 @@ impl<'a> Schema<'a> {
             match (step, holder.type_name()) {
                 (Step::Key(key), None | Some("object")) => key_of(holder, key),
                 (Step::Each, None | Some("object" | "array")) => Ok(holder.items()),
-                (Step::EachBy(key) | Step::One { key, .. }, None | Some("array")) => {
-                    key_of(holder.items(), key).map(|_| holder.items())
+                (Step::EachBy(keys) | Step::One { keys, .. }, None | Some("array")) => {
+                    keys.iter().try_fold(holder.items(), |items, key| key_of(items, key).map(|_| items))
                 }
                 _ => Err(Missing { step: index, holder, key: None }),
             }

@@ -53,6 +53,9 @@ pub struct ContractSpec {
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     #[schemars(schema_with = "any_map")]
     pub params: Map<String, Value>,
+    /// Named CEL, which expressions read as `variables.NAME`. Each is evaluated when first needed, once for an object.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<Variable>,
     /// The rules for fields. Several entries may share a path, or nest.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<FieldSpec>,
@@ -66,6 +69,17 @@ impl ContractSpec {
         let label = |key: &str| object["metadata"]["labels"][key].as_str();
         self.object_selector.as_ref().is_none_or(|selector| selector.matches(label))
     }
+}
+
+/// A sub-expression with a name. What it reads counts as read by the expressions that use it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Variable {
+    /// A CEL identifier, unique among the variables.
+    pub name: String,
+    /// CEL over the whole object. It may use the variables before it, but not `self`, `parent` or `key`.
+    pub expression: String,
 }
 
 /// A kind, built-in or custom. Requests through its other served versions are converted and judged once.
@@ -162,6 +176,9 @@ pub struct DeletionRule {
     /// What to say. May use `{name}` and `{namespace}`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
+    /// CEL for what to say. If it fails or gives no text, `message` is used.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message_expression: Option<String>,
     /// `Error` (the default) refuses; `Warning` only warns.
     #[serde(default, skip_serializing_if = "is_default")]
     pub severity: Severity,

@@ -14,11 +14,12 @@ use super::keys::{any_map, any_value, is_default};
 #[serde(remote = "Self", rename_all = "camelCase", deny_unknown_fields)]
 #[schemars(rename = "FieldSpec")]
 #[non_exhaustive]
+#[expect(clippy::struct_excessive_bools, reason = "each is a key of the manifest")]
 pub struct FieldSpec {
     /// A CEL identifier, unique in the contract. It is the `field` label in metrics.
     pub name: String,
     /// Where the field is: `a.b`, `a["key.with/dots"]`, `a[*]` (each map value or list item), `a[name=*]` (each
-    /// item, paired old to new by that key) or `a[name=main]` (one item).
+    /// item, paired old to new by that key) or `a[name=main]` (one item). Several keys go as `a[port=*,protocol=*]`.
     pub path: String,
     /// A CEL condition. Where it is false, the entry does not default, judge or record.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -34,11 +35,23 @@ pub struct FieldSpec {
     /// where it changes the field or its inputs.
     #[serde(default, skip_serializing_if = "is_default")]
     pub default_on_update: bool,
+    /// With `[name=X]` in the path: the defaulter appends that item if the list lacks it, and rules see the field as
+    /// absent there. Of several such steps it is the last.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub add_item: bool,
+    /// CEL over `self` for what to store in place of a value that the request sets or changes. `null` removes the
+    /// field. It must settle: applied to its own result, it must come to give that result back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rewrite: Option<String>,
     /// What the field must be. `Mutable` (the default): anything. `Derived`: what the defaulter would compute for the
     /// new object. `Immutable`: what was stored, absence included. `SetOnce`: what was stored, once something was.
     /// `Recorded`: absent, or what the record in status says.
     #[serde(default, skip_serializing_if = "is_default")]
     pub update_policy: UpdatePolicy,
+    /// A CEL condition on the new object. While it holds, `Immutable`, `SetOnce` and the validations that judge changes
+    /// do not apply.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unless: Option<String>,
     /// Where a `Recorded` field's normalized value is kept.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub record: Option<RecordSpec>,
@@ -78,6 +91,9 @@ pub struct FieldSpec {
     /// Replaces the policy's own message. May use `{actual}`, `{expected}`, `{name}` and `{namespace}`; `{{` is a brace.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
+    /// CEL for the policy's message. If it fails or gives no text, `message` is used.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message_expression: Option<String>,
     /// Lint checks to silence for this entry, such as `LiftableFreeze`, each with the reason why that is safe.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub ignore_lint: BTreeMap<String, String>,
@@ -162,6 +178,10 @@ pub struct Validation {
     /// What to say when the rule is false. May use `{actual}`, `{expected}`, `{name}` and `{namespace}`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
+    /// CEL for what to say when the rule is false. It sees what the rule sees. If it fails or gives no text, `message`
+    /// is used.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message_expression: Option<String>,
     /// `Invalid` (the default) or `Forbidden`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub reason: ValidationReason,
@@ -171,6 +191,14 @@ pub struct Validation {
     /// Runs on CREATE alone, and never makes a stored value bad.
     #[serde(default, skip_serializing_if = "is_default")]
     pub create_only: bool,
+    /// Runs only where an update sets or changes the value, and never makes a stored value bad. The field can be
+    /// removed, even if the rule mentions `oldSelf`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub update_only: bool,
+    /// `oldSelf` is an optional, and the rule also runs where there is no stored value: on CREATE, and where an update
+    /// adds the field.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub optional_old_self: bool,
 }
 
 /// The reason that a failed validation gives.

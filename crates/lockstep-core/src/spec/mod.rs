@@ -8,7 +8,7 @@ mod selector;
 
 pub(crate) use contract::group_of;
 pub use contract::{
-    API_VERSION, ContractSpec, DeletionRule, Enforcement, Exempt, FailurePolicy, KIND, Subresource, Target,
+    API_VERSION, ContractSpec, DeletionRule, Enforcement, Exempt, FailurePolicy, KIND, Subresource, Target, Variable,
     WhileTerminating,
 };
 pub use field::{FieldSpec, Normalize, OnRemoval, RecordSpec, Severity, UpdatePolicy, Validation, ValidationReason};

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::base::names::{is_dns_subdomain, is_word};
+
 /// Selects by labels. All of its terms must hold; an empty selector selects everything.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -70,6 +72,38 @@ impl LabelSelector {
                     SelectorOperator::DoesNotExist => found.is_none(),
                 }
             })
+    }
+
+    /// What the API server would refuse in it, each with its place.
+    pub(crate) fn faults(&self) -> Vec<(String, String)> {
+        let mut faults = Vec::new();
+        let is_label_word = |text: &str| is_word(text, |c| "-_.".contains(c));
+        let check_label = |faults: &mut Vec<_>, place: &str, key: &str, values: &[String]| {
+            let (prefix, name) = key.split_once('/').map_or((None, key), |(prefix, name)| (Some(prefix), name));
+            if !is_label_word(name) || !prefix.is_none_or(is_dns_subdomain) {
+                faults.push((place.to_owned(), format!("{key:?} is not a label key")));
+            }
+            for value in values.iter().filter(|value| !value.is_empty() && !is_label_word(value)) {
+                faults.push((place.to_owned(), format!("{value:?} is not a label value")));
+            }
+        };
+        for (key, value) in &self.match_labels {
+            check_label(&mut faults, "matchLabels", key, std::slice::from_ref(value));
+        }
+        for (index, SelectorRequirement { key, operator, values }) in self.match_expressions.iter().enumerate() {
+            let place = format!("matchExpressions[{index}]");
+            check_label(&mut faults, &place, key, values);
+            if matches!(operator, SelectorOperator::In | SelectorOperator::NotIn) == values.is_empty() {
+                faults.push((place, "`In` and `NotIn` need values; `Exists` and `DoesNotExist` take none".to_owned()));
+            }
+        }
+        faults
+    }
+
+    /// Its keys and values.
+    pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
+        let listed = self.match_expressions.iter().flat_map(|requirement| &requirement.values);
+        self.keys().chain(self.match_labels.values().chain(listed).map(String::as_str))
     }
 
     /// The label keys that the selector looks at.

@@ -10,6 +10,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::{Value, json};
 
+use crate::further_keys::{VARIABLES, further_keys};
 use crate::match_conditions::Condition;
 use crate::objects::{Json, set};
 
@@ -169,8 +170,11 @@ pub struct Sketch {
 }
 
 pub fn sketch() -> impl Strategy<Value = Sketch> {
-    let entries =
-        (vec(entry().prop_map(Json), 1..4), weighted(0.2, chain()), weighted(0.25, status_entry().prop_map(Json)));
+    let entries = (
+        vec((entry(), further_keys()).prop_map(|(entry, keys)| Json(keys.added_to(entry))), 1..4),
+        weighted(0.2, chain()),
+        weighted(0.25, status_entry().prop_map(Json)),
+    );
     let switches = [0.7, 0.5, 0.2, 0.3, 0.2, 0.7].map(proptest::bool::weighted);
     (entries, switches, select(vec!["a", "b", "bad"])).prop_map(|((mut entries, chain, in_status), switches, word)| {
         let [respells, sorts, implies, drops_empty, selects, is_on] = switches;
@@ -248,12 +252,15 @@ impl Sketch {
         }
         let named = NAMED.iter().filter(|(name, _)| text.contains(&format!("fields.{name}")));
         fields.extend(named.map(|(name, path)| json!({"name": name, "path": path})));
+        let variables = VARIABLES.iter().filter(|_| text.contains("variables."));
+        let variables = variables.map(|(name, expression)| json!({"name": name, "expression": expression}));
         let not_of_team_b = || json!({"matchExpressions": [{"key": "team", "operator": "NotIn", "values": ["b"]}]});
         json!({
             "targets": [{"apiVersion": "example.com/v1", "kind": "Widget"}],
             "objectSelector": self.selects.then(not_of_team_b),
             "subresources": Vec::from_iter(text.contains("status.phase").then_some("status")),
             "params": self.params.0,
+            "variables": variables.collect::<Vec<_>>(),
             "fields": fields,
         })
     }

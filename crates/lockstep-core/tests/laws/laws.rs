@@ -1,7 +1,7 @@
 //! One property for each law but the sixth. Those that have a [mutant](crate::mutants) take the engine as an argument.
 
 use lockstep_core::spec::{OnRemoval, UpdatePolicy};
-use lockstep_core::{Admission, Contract, Reason, Request, Violation, admit};
+use lockstep_core::{Admission, Contract, Reason, Referents, Request, Violation, admit};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::clients::{applied, through_go};
 use crate::contracts::{Generated, Sketch};
+use crate::further_keys::cluster;
 use crate::objects::{Json, edit, get, keys_of, manifest, object, set, sizes, timeouts, words};
 use crate::search::{Tested, for_contracts};
 
@@ -28,7 +29,12 @@ impl From<Admission> for Answer {
 type Engine = fn(&Generated, &Request<'_>) -> Answer;
 
 fn engine(generated: &Generated, request: &Request<'_>) -> Answer {
-    admit([&generated.contract], request).into()
+    among_others(&generated.contract, request).into()
+}
+
+/// Admits a write in the [`cluster`].
+pub fn among_others(contract: &Contract, request: &Request<'_>) -> Admission {
+    Referents::resolve(cluster, |referents| admit([contract], &request.among(referents)))
 }
 
 fn passes_untouched(contract: &Contract, request: &Request<'_>) -> Result<(), TestCaseError> {
@@ -57,18 +63,41 @@ fn is_among<T: PartialEq>(part: &[T], whole: &[T]) -> bool {
     part.iter().all(|item| count(part, item) <= count(whole, item))
 }
 
+/// Whether `answer` is `sent`, but for words that have their `stored` spelling back.
+fn is_put_back(stored: &[&Value], sent: &Value, answer: &Value) -> bool {
+    match (sent, answer) {
+        (Value::Object(sent), Value::Object(answer)) => sent.keys().chain(answer.keys()).all(|key| {
+            let part = |map: &serde_json::Map<_, _>| map.get(key).cloned().unwrap_or_default();
+            is_put_back(&stored.iter().map(|stored| &stored[key]).collect::<Vec<_>>(), &part(sent), &part(answer))
+        }),
+        (Value::Array(sent), Value::Array(answer)) if sent.len() == answer.len() => {
+            let items: Vec<_> = stored.iter().filter_map(|stored| stored.as_array()).flatten().collect();
+            sent.iter().zip(answer).all(|(sent, answer)| is_put_back(&items, sent, answer))
+        }
+        _ => sent == answer || stored.contains(&answer),
+    }
+}
+
+pub fn rest(engine: Engine, generated: &Generated, Json(old): Json) -> Tested {
+    let Generated { sketch, contract, .. } = generated;
+    let mut new = sketch.respelled(&old);
+    new["unread"] = json!({"changed": true});
+    new["status"] = json!({"mode": "sent by the client"});
+    let answer = engine(generated, &Request::update(&old, &new));
+    prop_assert!(answer.allowed, "refused {new}: {:?}", answer.violations);
+    // The one patch, which Law 7 demands: what `rewrite` would store just as it is stored stays so.
+    let rewrites = contract.spec().fields.iter().any(|field| field.rewrite.is_some());
+    let is_at_rest = answer.object == new || (rewrites && is_put_back(&[&old], &new, &answer.object));
+    prop_assert!(is_at_rest, "{new} was patched to {}", answer.object);
+    let mut reported = old.clone();
+    reported["status"]["unread"] = true.into();
+    passes_untouched(contract, &Request::update(&old, &reported).to_status())?;
+    Ok(!contract.audit(&old).violations.is_empty())
+}
+
 #[test]
 fn rest_an_update_that_only_respells_or_changes_what_is_not_read_passes_untouched() {
-    for_contracts(object(), 50, |Generated { sketch, contract, .. }, Json(old)| {
-        let mut new = sketch.respelled(&old);
-        new["unread"] = json!({"changed": true});
-        new["status"] = json!({"mode": "sent by the client"});
-        passes_untouched(contract, &Request::update(&old, &new))?;
-        let mut reported = old.clone();
-        reported["status"]["unread"] = true.into();
-        passes_untouched(contract, &Request::update(&old, &reported).to_status())?;
-        Ok(!contract.audit(&old).violations.is_empty())
-    });
+    for_contracts(object(), 50, |generated, sample| rest(engine, generated, sample));
 }
 
 /// A stored object, whether it is terminating, what is let go of, and the client's `omitempty` tags.
@@ -139,7 +168,8 @@ fn repair_a_bad_value_can_be_replaced_with_a_good_one() {
         let bad_values = before.iter().filter(|v| v.reason != Reason::EvaluationError);
         let (leaves, mut bad_values): (Vec<_>, Vec<_>) = bad_values.partition(|bad| is_leaf(&keys_of(&bad.path)));
         bad_values.extend((!leaves.is_empty()).then(|| *choice.get(&leaves)));
-        let has_update_defaults = generated.contract.spec().fields.iter().any(|field| field.default_on_update);
+        let has_update_defaults =
+            generated.contract.spec().fields.iter().any(|field| field.default_on_update || field.rewrite.is_some());
         let mut is_repaired = false;
         for bad in bad_values {
             for new in replacements(&generated.sketch, &old, bad) {
@@ -162,8 +192,13 @@ fn repair_a_bad_value_can_be_replaced_with_a_good_one() {
                 let update = Request::update(&old, &new);
                 let answer =
                     engine(generated, &if bad.path.starts_with("status") { update.to_status() } else { update });
-                // With `defaultOnUpdate` a removal asks for the default, which may be bad too.
+                // With `defaultOnUpdate` a removal asks for the default, which may be bad too, as may a rewritten value.
                 if !answer.allowed && has_update_defaults && !is_mended(&answer.object) {
+                    continue;
+                }
+                // It is the rewritten update that is judged, and to filter an item out is no repair.
+                let tags = |object: &Value| object["spec"]["tags"].as_array().map(Vec::len);
+                if !answer.allowed && tags(&answer.object) < tags(&new) {
                     continue;
                 }
                 // Mending a list can change which item a position or `[name=x]` means: that is another location.
@@ -267,7 +302,8 @@ fn a_frozen_good_value_never_changes() {
         let mut is_tried = false;
         for field in contract.spec().fields.iter().filter(|_| contract.selects(&old)) {
             let keys = keys_of(&field.path);
-            let is_frozen = field.update_policy == UpdatePolicy::Immutable && field.when.is_none();
+            let is_frozen =
+                field.update_policy == UpdatePolicy::Immutable && field.when.is_none() && field.unless.is_none();
             if !is_frozen || !is_leaf(&keys) || field.path.contains(['*', '=']) {
                 continue;
             }
@@ -298,7 +334,7 @@ fn admissible(contract: &Contract, mut manifest: Value) -> Option<(Value, Admiss
         tags.retain(|tag| !tag.is_null());
     }
     for _ in 0..3 {
-        let created = admit([contract], &Request::create(&manifest));
+        let created = among_others(contract, &Request::create(&manifest));
         if created.allowed {
             return Some((manifest, created));
         }

@@ -6,6 +6,8 @@
 mod clients;
 mod contracts;
 mod fast_paths;
+mod further_keys;
+mod further_laws;
 mod laws;
 mod limits;
 mod match_conditions;

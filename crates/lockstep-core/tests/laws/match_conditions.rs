@@ -32,7 +32,8 @@ impl Condition {
 }
 
 fn steps(count: std::ops::Range<usize>) -> impl Strategy<Value = String> {
-    let step = select(vec![".a", ".a", ".b", ".n", "[*]", "[n=*]", "[n=x]", "[n=1]", "[b=x]"]);
+    let step =
+        select(vec![".a", ".a", ".b", ".n", "[*]", "[n=*]", "[n=x]", "[n=1]", "[b=x]", "[n=*,a=*]", "[n=x,a=x]"]);
     vec(step, count).prop_map(|steps| steps.concat())
 }
 
@@ -50,6 +51,14 @@ fn entry() -> impl Strategy<Value = Json> {
         json!({"valueExpression": "parent.b", "defaultOnUpdate": true}),
         json!({"updatePolicy": "Derived", "valueExpression": "parent.b", "defaultOnUpdate": true}),
         json!({"value": "x"}),
+        json!({"value": {"a": "x"}, "addItem": true, "defaultOnUpdate": true}),
+        json!({"value": {"a": "x"}, "addItem": true, "required": true, "updatePolicy": "Immutable"}),
+        json!({"valueExpression": "parent.?b", "addItem": true, "updatePolicy": "Derived", "defaultOnUpdate": true}),
+        json!({"valueExpression": "key", "updatePolicy": "Derived", "defaultOnUpdate": true}),
+        json!({"rewrite": "self == 'X' ? 'x' : self"}),
+        json!({"updatePolicy": "Immutable", "unless": "parent.b == 'x'"}),
+        json!({"validations": [{"rule": "oldSelf.hasValue()", "optionalOldSelf": true}]}),
+        rule("key in [0, 'a', 'x']"),
         json!({"value": {"a": "x"}, "required": true}),
         json!({"required": true, "when": "has(parent.b)"}),
         json!({"required": true, "when": "parent.b == 'x'"}),

@@ -1,10 +1,10 @@
 //! Engines with one part missing. Each must fail its law, or the law's test shows nothing.
 
-use lockstep_core::{Request, admit};
+use lockstep_core::Request;
 use serde_json::Value;
 
 use crate::contracts::Generated;
-use crate::laws::{Answer, agreement, exit, exits, replay};
+use crate::laws::{Answer, agreement, among_others, exit, exits, replay};
 use crate::objects::manifest;
 use crate::search::refute;
 
@@ -25,7 +25,7 @@ fn replay_fails_with_no_restoring() {
                 field["onRemoval"] = "Check".into();
             }
         });
-        admit([&checking], request).into()
+        among_others(&checking, request).into()
     };
     refute(manifest(), "applied again", |generated, sample| replay(never_restores, generated, sample));
 }

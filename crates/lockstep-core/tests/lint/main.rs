@@ -3,6 +3,7 @@
 
 mod built_in;
 mod entries;
+mod further_keys;
 mod overlap;
 mod stuck;
 mod support;

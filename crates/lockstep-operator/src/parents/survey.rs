@@ -1,4 +1,4 @@
-//! What the leader keeps track of for each kind whose objects are read as parents.
+//! What the leader keeps track of for each kind whose objects are read as parents, or looked up.
 
 use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;

@@ -43,6 +43,7 @@ pub fn draft<'a>(plan: &'a Plan<'_>, kinds: &Kinds, parents: &ParentKinds, waits
                 problems.push(("Forbidden", format!("The operator may not get {kind}, {effect}. {grant}")));
             }
         }
+        problems.extend(lookup_problems(plan, parents)?);
         let served: Vec<_> = plan.targets.iter().flat_map(|kind| &kind.served).collect();
         let recording = recording::condition(loaded, &served, &readable, kinds);
         problems.extend(recording.as_ref().and_then(recording::refusal));
@@ -115,6 +116,24 @@ fn registration_problems(plan: &Plan<'_>) -> Option<Vec<Problem>> {
             );
             problems.push(("WebhooksEdited", message));
         }
+    }
+    Some(problems)
+}
+
+/// `None` if it is not known yet whether each looked-up kind can be read.
+fn lookup_problems(plan: &Plan<'_>, parents: &ParentKinds) -> Option<Vec<Problem>> {
+    const EFFECT: &str = "so each look-up of one is an EvaluationError";
+    let mut problems = Vec::new();
+    for (kind, found) in &plan.looked_up {
+        let name = format!("{} {}", kind.api_version, kind.kind);
+        problems.push(match found.as_ref()? {
+            Ok(Some(served)) if parents.may_get(served)? => continue,
+            Ok(Some(served)) => {
+                ("Forbidden", format!("The operator may not get {name}, {EFFECT}. {}", served.grant("", "get")))
+            }
+            Ok(None) => ("LookupUnavailable", format!("{name} is not served, {EFFECT}.")),
+            Err(why) => ("LookupUnavailable", format!("{name} cannot be discovered, {EFFECT}: {why}.")),
+        });
     }
     Some(problems)
 }

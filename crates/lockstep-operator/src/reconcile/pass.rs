@@ -84,7 +84,7 @@ impl<'a> Passes<'a> {
             }
         }
         self.kinds.watch(wanted);
-        self.caches.parents.want(plans.iter().flat_map(Plan::parent_kinds).cloned().collect());
+        self.caches.parents.want(plans.iter().flat_map(Plan::read_kinds).cloned().collect());
     }
 
     /// Returns whether all findings are current.

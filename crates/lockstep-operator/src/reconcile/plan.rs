@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use lockstep_core::spec::{Enforcement, Target};
+
 use super::caches::Caches;
 use super::targets::{Resolved, awaited, resolve};
 use crate::client::ApiError;
@@ -23,6 +25,9 @@ pub enum Registration {
     Disputed,
 }
 
+/// What discovery says of a kind; `None` until it has answered.
+pub type Discovered = Option<Result<Option<Served>, String>>;
+
 /// What one pass does with one contract.
 pub struct Plan<'a> {
     pub stored: &'a Stored,
@@ -33,6 +38,8 @@ pub struct Plan<'a> {
     /// The kinds that must be served before the stored generation is enforced, if that is why.
     pub awaited: Vec<Resolved>,
     pub targets: Vec<Resolved>,
+    /// The kinds that its webhooks look up.
+    pub looked_up: Vec<(Target, Discovered)>,
     /// The mutating and the validating configuration, as they are to be in the end.
     pub goal: [Option<Configuration>; 2],
     pub registration: Registration,
@@ -117,12 +124,16 @@ impl<'a> Plan<'a> {
             (Vec::new(), registration::pair(existing, &stored.name).map(|found| shape.held(stored, found?)))
         };
         let (registration, provider_terms) = (Registration::Pending, BTreeSet::new());
+        let called = loaded.filter(|loaded| loaded.contract.spec().enforcement != Enforcement::Audit);
+        let looked_up = called.iter().flat_map(|loaded| loaded.contract.looked_up_kinds());
+        let looked_up = looked_up.map(|kind| (kind.clone(), caches.discovery.find(kind))).collect();
         Self {
             stored,
             loaded: loaded.cloned(),
             refusal: None,
             awaited: Vec::new(),
             targets,
+            looked_up,
             goal,
             registration,
             provider_terms,
@@ -150,6 +161,12 @@ impl<'a> Plan<'a> {
     pub fn parent_kinds(&self) -> impl Iterator<Item = &Served> {
         let served = self.targets.iter().flat_map(|kind| &kind.served);
         served.filter(|served| self.loaded.as_ref().is_some_and(|loaded| is_read_as_parent(&loaded.contract, served)))
+    }
+
+    /// The kinds of which its webhooks get single objects: parents, and what is looked up.
+    pub fn read_kinds(&self) -> impl Iterator<Item = &Served> {
+        self.parent_kinds()
+            .chain(self.looked_up.iter().filter_map(|(_, found)| found.as_ref()?.as_ref().ok()?.as_ref()))
     }
 
     pub fn has_webhooks(&self) -> bool {

@@ -30,6 +30,9 @@ pub enum Action {
 pub struct Requester {
     pub user: Option<String>,
     pub groups: Vec<String>,
+    pub uid: String,
+    pub extra: Value,
+    pub dry_run: bool,
 }
 
 #[derive(Debug)]
@@ -93,7 +96,8 @@ impl Change {
             Action::Delete => Request::delete(object),
         };
         let request = self.through().map_or(request, |api_version| request.through(api_version));
-        request.by(self.requester.user.as_deref().unwrap_or_default(), groups)
+        let Requester { user, uid, extra, dry_run, .. } = &self.requester;
+        request.by(user.as_deref().unwrap_or_default(), groups).with_user_details(uid, extra).dry_run(*dry_run)
     }
 }
 

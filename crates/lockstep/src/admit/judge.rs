@@ -1,10 +1,11 @@
 //! Puts one write before the contracts that a cluster would call for it.
 
 use lockstep_core::spec::Target;
-use lockstep_core::{Admission, ApiServer, Contract, Explanation, Reason, Request, Served};
+use lockstep_core::{Admission, ApiServer, Contract, Explanation, Reason, Referents, Request, Served};
 
 use super::change::Change;
 use super::notes::Notes;
+use super::referents::Sources;
 use super::scope::Scope;
 use crate::kinds::Kinds;
 
@@ -26,6 +27,7 @@ pub struct Judge<'a> {
     pub contracts: &'a [Contract],
     pub scope: &'a Scope,
     pub kinds: &'a Kinds,
+    pub sources: &'a Sources,
     pub explain: bool,
 }
 
@@ -53,8 +55,22 @@ impl Judge<'_> {
         let groups: Vec<_> = change.requester.groups.iter().map(String::as_str).collect();
         let sent = change.request(object, &groups);
         let conversion = self.kinds.conversion(&contracts, object, change.through());
-        let served =
-            api_server.shown_as(conversion.clone().unwrap_or_default()).admit(contracts.iter().copied(), &sent);
+        let api_server = api_server.shown_as(conversion.clone().unwrap_or_default());
+        let ask = |referents: &Referents| {
+            let sent = sent.among(referents);
+            let served = api_server.admit(contracts.iter().copied(), &sent);
+            let explanations = self.explain.then(|| {
+                let stored = sent.stored().cloned().map(|mut stored| {
+                    api_server.read_stored(&mut stored);
+                    stored
+                });
+                let defaulted =
+                    change.request_over(stored.as_ref(), &served.admission.object, &groups).among(referents);
+                contracts.iter().flat_map(|contract| explain(contract, &sent, &defaulted)).collect()
+            });
+            (served, explanations)
+        };
+        let (served, explanations) = Referents::resolve(|referent| self.sources.fetch(referent, change, notes), ask);
         match conversion {
             // The rules' paths may be others in this version, so that nothing was found means nothing.
             Err(reason) if served.admission.allowed => return Judgement::Unknown(reason),
@@ -62,14 +78,6 @@ impl Judge<'_> {
             Ok(_) => {}
         }
         note_missing_namespace(change, &served.admission, notes);
-        let explanations = self.explain.then(|| {
-            let stored = sent.stored().cloned().map(|mut stored| {
-                api_server.read_stored(&mut stored);
-                stored
-            });
-            let defaulted = change.request_over(stored.as_ref(), &served.admission.object, &groups);
-            contracts.iter().flat_map(|contract| explain(contract, &sent, &defaulted)).collect()
-        });
         Judgement::Judged { served: Box::new(served), explanations }
     }
 
@@ -91,6 +99,7 @@ fn explain(contract: &Contract, sent: &Request<'_>, defaulted: &Request<'_>) -> 
         for explanation in &mut explanations {
             let same = as_sent.iter().find(|sent| sent.field == explanation.field && sent.path == explanation.path);
             explanation.written = same.and_then(|sent| sent.written.clone());
+            explanation.rewritten = same.and_then(|sent| sent.rewritten.clone());
         }
     }
     explanations

@@ -6,6 +6,7 @@ mod live;
 mod notes;
 mod pairing;
 mod parent;
+mod referents;
 mod report;
 mod review;
 mod scope;
@@ -22,6 +23,7 @@ use self::change::{Action, Change, Requester};
 use self::judge::Judge;
 use self::live::Live;
 use self::notes::Notes;
+use self::referents::Sources;
 use self::scope::Scope;
 use self::summary::Summary;
 use crate::connection::{Connection, with_advice};
@@ -82,10 +84,10 @@ pub struct Args {
     /// The namespace that the operator runs in, which it leaves out
     #[arg(long, value_name = "NAME", default_value = "lockstep-system")]
     operator_namespace: String,
-    /// Who makes the requests, for `exempt.users` or to play a controller
+    /// Who makes the requests, for `exempt.users`, `request.userInfo` or to play a controller
     #[arg(long, value_name = "NAME")]
     user: Option<String>,
-    /// A group of whoever makes the requests, for `exempt.groups`
+    /// A group of whoever makes the requests, for `exempt.groups` and `request.userInfo`
     #[arg(long = "group", value_name = "NAME")]
     groups: Vec<String>,
     /// Replace a value in `spec.params`
@@ -112,9 +114,10 @@ pub fn run(args: &Args) -> Result<Exit> {
     let mut scope = Scope::new(&args.operator_namespace);
     let mut notes = Notes::default();
     let mut kinds = Kinds::new(args.api_server, input::read_crds(&args.crds)?);
-    let changes = changes(args, &contracts, &mut scope, &mut kinds, &mut notes)?;
+    let mut sources = Sources::default();
+    let changes = changes(args, &contracts, &mut scope, &mut sources, &mut kinds, &mut notes)?;
 
-    let judge = Judge { contracts: &contracts, scope: &scope, kinds: &kinds, explain: args.explain };
+    let judge = Judge { contracts: &contracts, scope: &scope, kinds: &kinds, sources: &sources, explain: args.explain };
     let mut out = BufWriter::new(anstream::stdout());
     let mut summary = Summary::default();
     for change in &changes {
@@ -139,19 +142,23 @@ fn changes(
     args: &Args,
     contracts: &[Contract],
     scope: &mut Scope,
+    sources: &mut Sources,
     kinds: &mut Kinds,
     notes: &mut Notes,
 ) -> Result<Vec<Change>> {
     let (new, old) = (documents(&args.files)?, documents(&args.old)?);
     let must_pair = !args.prune && is_one_object(&new) && is_one_object(&old);
     let (new, old) = (input::objects_in(new)?, input::objects_in(old)?);
-    old.iter().chain(&new).for_each(|object| scope.learn(&object.value));
+    for object in old.iter().chain(&new) {
+        scope.learn(&object.value);
+        sources.learn(&object.value, contracts, kinds, args.namespace.as_deref());
+    }
 
     let change =
         |new: Document| if review::is_review(&new.value) { review::read(&new) } else { Ok(Change::create(new)) };
     let mut changes = new.into_iter().map(change).collect::<Result<Vec<_>, _>>()?;
     changes.iter_mut().try_for_each(|change| parent::adopt(change, &old, contracts, kinds))?;
-    let mut requester = Requester { user: args.user.clone(), groups: args.groups.clone() };
+    let mut requester = Requester { user: args.user.clone(), groups: args.groups.clone(), ..Requester::default() };
     if args.live {
         let manager = args.server_side.then_some(args.field_manager.as_str());
         let live = Live {
@@ -163,7 +170,7 @@ fn changes(
             kinds,
             notes,
         };
-        live.apply(&mut changes, &mut requester).map_err(with_advice)?;
+        sources.live = Some(live.apply(&mut changes, &mut requester).map_err(with_advice)?);
     } else {
         let left = pairing::pair(&mut changes, old, args.namespace.as_deref(), contracts, must_pair)?;
         if args.prune || args.files.is_empty() {

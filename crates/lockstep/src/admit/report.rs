@@ -131,12 +131,18 @@ fn explain(out: &mut impl Write, explanation: &Explanation) -> io::Result<()> {
         Some(Value::Null) => "absent".to_owned(),
         Some(value) => value.to_string(),
     };
-    let rows = [
+    let mut rows = vec![
         ("written", shown(&explanation.written, "absent")),
         ("normalized", shown(&explanation.normalized, "absent")),
         ("expected", shown(&explanation.expected, "anything")),
         ("stored", shown(&explanation.stored, "absent")),
     ];
+    let Explanation { key, rewritten, unless, variables, .. } = explanation;
+    rows.extend(key.as_ref().map(|key| ("key", key.to_string())));
+    rows.extend(rewritten.is_some().then(|| ("rewritten", shown(rewritten, ""))));
+    let effect = |holds| if holds { "holds, so changes are not judged" } else { "does not hold" };
+    rows.extend(unless.map(|holds| ("unless", effect(holds).to_owned())));
+    rows.extend(variables.iter().map(|(name, value)| ("variable", format!("{name} = {value}"))));
     rows.iter().try_for_each(|(label, value)| writeln!(out, "    {label:<11}{}", escape_controls(value)))
 }
 

@@ -46,7 +46,13 @@ pub fn read(document: &Document) -> Result<Change, Diagnostic> {
     Ok(Change {
         object,
         action,
-        requester: Requester { user: envelope.user, groups: envelope.groups },
+        requester: Requester {
+            user: envelope.user,
+            groups: envelope.groups,
+            uid: envelope.user_uid,
+            extra: envelope.user_extra,
+            dry_run: envelope.dry_run,
+        },
         subresource: Some(envelope.subresource).filter(|name| !name.is_empty()),
         // The kind that a Scale or a Binding was sent as says nothing of its parent's version.
         captured: Some(Captured { through: envelope.request_api_version.filter(|_| partial.is_none()), resource }),

@@ -8,9 +8,7 @@ use serde_json::Value;
 
 use super::change::{Action, Change, ObjectId};
 use super::notes::Notes;
-
-/// The API server gives every namespace this label.
-const NAME_LABEL: &str = "kubernetes.io/metadata.name";
+use crate::other_objects::NAME_LABEL;
 
 #[derive(Debug)]
 pub struct Scope {

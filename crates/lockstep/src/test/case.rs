@@ -14,6 +14,7 @@ use super::report::Status;
 use super::store::{Store, Write};
 use super::suite::{Suite, set_params};
 use crate::input::{Diagnostic, Document};
+use crate::other_objects::OtherObjects;
 
 const STEP_ONLY_KEYS: [&str; 5] = ["stored", "create", "update", "delete", "expect"];
 
@@ -29,6 +30,7 @@ struct Step {
     stored: Option<Value>,
     write: Option<Write>,
     requester: Requester,
+    cluster: OtherObjects,
     expect: Expect,
 }
 
@@ -41,7 +43,8 @@ impl<'a> Case<'a> {
         set_params(&mut manifest, &own.params, document)?;
 
         let requester = own.request.clone().unwrap_or_default();
-        let load = |step, document| Step::load(suite, step, document, manifest.clone(), &requester);
+        let cluster = suite.cluster_of(&own_keys, own.cluster.as_deref(), &suite.cluster)?;
+        let load = |step, document| Step::load(suite, step, document, manifest.clone(), &requester, &cluster);
         let steps = match case.steps {
             None => vec![load(own, own_keys)?],
             Some(steps) => {
@@ -68,7 +71,7 @@ impl<'a> Case<'a> {
             let answer = match &step.write {
                 None => store.look(contract),
                 Some(write) => store
-                    .submit(contract, write, &step.requester)
+                    .submit(contract, write, &step.requester, &step.cluster)
                     .map_err(|mistake| document.diagnostic(write.key(), mistake.to_string()))?,
             };
             coverage.watch(&step.manifest, contract).extend(&answer.tripped);
@@ -90,6 +93,7 @@ impl Step {
         document: Document,
         mut manifest: Document,
         requester: &Requester,
+        cluster: &OtherObjects,
     ) -> Result<Self> {
         set_params(&mut manifest, &step.params, &document)?;
         let contract = suite.compile(&manifest)?;
@@ -109,7 +113,8 @@ impl Step {
             ),
         };
         let requester = step.request.unwrap_or_else(|| requester.clone());
-        let step = Self { document, manifest, contract, stored, write, requester, expect: step.expect };
+        let cluster = suite.cluster_of(&document, step.cluster.as_deref(), cluster)?;
+        let step = Self { document, manifest, contract, stored, write, requester, cluster, expect: step.expect };
         step.check_verdict_is_expected()?;
         step.check_names()?;
         step.check_subresource()?;

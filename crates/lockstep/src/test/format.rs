@@ -29,6 +29,8 @@ pub struct Suite {
     pub crd: Option<Manifest>,
     #[serde(default, deserialize_with = "not_null")]
     pub api_server: Option<bool>,
+    #[serde(default, deserialize_with = "not_null")]
+    pub cluster: Option<Vec<Manifest>>,
     /// Read one by one, so that a mistake in one hides none in another.
     #[serde(default)]
     pub cases: Option<Vec<Value>>,
@@ -71,6 +73,8 @@ pub struct Step {
     pub params: Params,
     #[serde(default, deserialize_with = "not_null")]
     pub request: Option<Requester>,
+    #[serde(default, deserialize_with = "not_null")]
+    pub cluster: Option<Vec<Manifest>>,
     #[serde(default)]
     pub expect: Expect,
 }
@@ -79,13 +83,19 @@ pub struct Step {
 #[serde(
     rename_all = "camelCase",
     deny_unknown_fields,
-    expecting = "a mapping with user, groups, apiVersion or subresource"
+    expecting = "a mapping with user, groups, uid, extra, dryRun, apiVersion or subresource"
 )]
 pub struct Requester {
     #[serde(default)]
     pub user: String,
     #[serde(default)]
     pub groups: Vec<String>,
+    #[serde(default)]
+    pub uid: String,
+    #[serde(default)]
+    pub extra: BTreeMap<String, Vec<String>>,
+    #[serde(default)]
+    pub dry_run: bool,
     pub api_version: Option<String>,
     #[serde(default, deserialize_with = "not_null")]
     pub subresource: Option<String>,

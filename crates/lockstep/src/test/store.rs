@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
 use lockstep_core::schema::{Mismatch, Schema};
-use lockstep_core::{Contract, Request, Rule, Served, Violation};
+use lockstep_core::{Contract, Referent, Referents, Request, Rule, Served, Violation};
 use serde_json::{Map, Value, json};
 
 use super::format::Requester;
 use super::suite::{Suite, apply, is_whole};
 use crate::kinds::Kinds;
+use crate::other_objects::{OtherObjects, bare_namespace, is_namespace};
 
 /// Nothing in a contract sees the clock, so any time serves.
 const DELETION_TIME: &str = "1970-01-01T00:00:00Z";
@@ -79,7 +80,13 @@ impl<'a> Store<'a> {
     }
 
     /// Judges a write and, if it is admitted, carries it out. An error is a mistake in the suite.
-    pub fn submit(&mut self, contract: &Contract, write: &Write, requester: &Requester) -> Result<Answer> {
+    pub fn submit(
+        &mut self,
+        contract: &Contract,
+        write: &Write,
+        requester: &Requester,
+        cluster: &OtherObjects,
+    ) -> Result<Answer> {
         let stored = || self.object.as_ref().context("nothing is stored here; start with `stored` or `create`");
         let sent;
         let request = match write {
@@ -96,7 +103,9 @@ impl<'a> Store<'a> {
             Write::Delete => Request::delete(stored()?),
         };
         let groups = requester.groups.iter().map(String::as_str).collect::<Vec<_>>();
-        let request = request.by(&requester.user, &groups);
+        let extra = json!(requester.extra);
+        let request =
+            request.by(&requester.user, &groups).with_user_details(&requester.uid, &extra).dry_run(requester.dry_run);
         let request = requester.api_version.as_deref().map_or(request, |version| request.through(version));
 
         let object = request.object();
@@ -106,12 +115,16 @@ impl<'a> Store<'a> {
         };
         let subresource = requester.subresource.as_deref();
         let api_server = self.kinds.server(object).with_subresource(subresource).shown_as(shown_as);
-        let served = api_server.admit([contract], &request);
+        let fetch = |referent: &Referent| {
+            let is_its_own = is_namespace(referent) && object["metadata"]["namespace"] == referent.name;
+            Ok(cluster.find(referent)?.or_else(|| is_its_own.then(|| bare_namespace(&referent.name))))
+        };
+        let served = Referents::resolve(fetch, |referents| api_server.admit([contract], &request.among(referents)));
         let patch = merge_patch(object, served.patched()).into_iter().collect();
         let Served { mut admission, mismatches, generated_name, .. } = served;
         // A kind whose schema is not known is taken to have a status subresource.
         let has_status = self.kinds.schema(object).filter(|_| self.kinds.plays_server).is_none_or(Schema::has_status);
-        if admission.allowed {
+        if admission.allowed && !requester.dry_run {
             if let Some(name) = generated_name {
                 admission.object["metadata"]["name"] = name.into();
             }

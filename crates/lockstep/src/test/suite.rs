@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::format::{self, Manifest, Params};
 use crate::input::{self, Diagnostic, Document};
 use crate::kinds::Kinds;
+use crate::other_objects::OtherObjects;
 
 /// What the cases of one suite share.
 pub struct Suite {
@@ -20,6 +21,7 @@ pub struct Suite {
     pub contract: Document,
     pub base: Option<Value>,
     pub kinds: Kinds,
+    pub cluster: OtherObjects,
     compiled: RefCell<HashMap<Value, Rc<Contract>>>,
 }
 
@@ -37,12 +39,18 @@ impl Suite {
         }
         let crds = written.crd.as_ref().map(|crd| folder.crds(document, crd)).transpose()?;
         let kinds = Kinds::new(written.api_server == Some(true), crds.unwrap_or_default());
-        Ok(Self { folder, contract, base: base.map(|base| base.value), kinds, compiled: RefCell::default() })
+        let cluster = folder.cluster(document, written.cluster.as_deref().unwrap_or_default())?;
+        Ok(Self { folder, cluster, contract, base: base.map(|base| base.value), kinds, compiled: RefCell::default() })
     }
 
     /// The object, or the patch, that `key` of `parent` holds or names.
     pub fn object(&self, parent: &Document, key: &str, manifest: &Manifest) -> Result<Value> {
         Ok(self.folder.object(parent, key, manifest)?.value)
+    }
+
+    /// What look-ups find under `owner`: its own `cluster`, or else the one that it inherits.
+    pub fn cluster_of(&self, owner: &Document, own: Option<&[Manifest]>, outer: &OtherObjects) -> Result<OtherObjects> {
+        own.map_or_else(|| Ok(outer.clone()), |manifests| self.folder.cluster(owner, manifests))
     }
 
     /// A case's own contract, or the suite's with the case's patch.
@@ -93,6 +101,19 @@ struct Folder(PathBuf);
 impl Folder {
     fn object(&self, parent: &Document, key: &str, manifest: &Manifest) -> Result<Document> {
         only(self.documents(parent, key, manifest)?, parent, key, "objects")
+    }
+
+    fn cluster(&self, parent: &Document, manifests: &[Manifest]) -> Result<OtherObjects> {
+        let mut objects = OtherObjects::default();
+        for (index, manifest) in manifests.iter().enumerate() {
+            for object in input::objects_in(self.documents(parent, &format!("cluster[{index}]"), manifest)?)? {
+                if !object.value["metadata"]["name"].is_string() {
+                    bail!(object.diagnostic("", "an object in `cluster` needs a `metadata.name`"));
+                }
+                objects.add(object.value);
+            }
+        }
+        Ok(objects)
     }
 
     /// A file may hold other manifests beside the contract, such as its role.

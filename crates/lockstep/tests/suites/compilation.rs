@@ -81,7 +81,7 @@ fn an_unknown_name_is_a_fault_even_where_it_would_never_run() {
         ("self == 1", "self"),
         ("oldSelf == 1", "oldSelf"),
         ("oldObject.spec.a == 1", "oldObject"),
-        ("request.userInfo.username == ''", "request"),
+        ("authorizer == ''", "authorizer"),
         ("now() > timestamp('2026-01-01T00:00:00Z')", "now"),
     ];
     for key in ["when", "valueExpression"] {

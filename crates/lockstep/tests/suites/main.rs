@@ -6,6 +6,7 @@ mod compilation;
 mod engine;
 mod expressions;
 mod mistakes;
+mod misuse;
 mod reports;
 mod spellings;
 mod steps;

@@ -50,12 +50,12 @@ impl Compared {
                     parts = Parts { keys: [(key.clone(), inner)].into(), other_items: Self::Whole, ..Parts::default() };
                 }
                 Step::Each => (parts.other_keys, parts.other_items) = (inner.clone(), inner),
-                Step::EachBy(key) => {
-                    inner.add(&Self::whole_key(key));
-                    parts.other_items = inner;
+                Step::One { keys, values } if keys.len() == 1 => {
+                    (parts.name_key, parts.names) = (Some(keys[0].clone()), [(values[0].clone(), inner)].into());
                 }
-                Step::One { key, value } => {
-                    (parts.name_key, parts.names) = (Some(key.clone()), [(value.clone(), inner)].into());
+                Step::EachBy(keys) | Step::One { keys, .. } => {
+                    keys.iter().for_each(|key| inner.add(&Self::whole_key(key)));
+                    parts.other_items = inner;
                 }
             }
             Self::Parts(Box::new(parts))
@@ -95,8 +95,10 @@ impl Compared {
             Step::Key(key) => vec![keys.entry(key.clone()).or_insert_with(|| other_keys.clone())],
             Step::Each => keys.values_mut().chain(names.values_mut()).chain([other_keys, other_items]).collect(),
             Step::EachBy(_) => names.values_mut().chain([other_items]).collect(),
-            Step::One { key, .. } if name_key.get_or_insert_with(|| key.clone()) != key => return,
-            Step::One { value, .. } => vec![names.entry(value.clone()).or_insert_with(|| other_items.clone())],
+            Step::One { keys, .. } if keys.len() > 1 || *name_key.get_or_insert_with(|| keys[0].clone()) != keys[0] => {
+                return;
+            }
+            Step::One { values, .. } => vec![names.entry(values[0].clone()).or_insert_with(|| other_items.clone())],
         };
         *empty_list_counts &= !(step.is_wildcard() && rest.is_empty());
         for below in reached {

@@ -14,7 +14,9 @@ const MAX_WILDCARDS: usize = 4;
 pub(super) fn of_update(rules: &Rules, spec: &ContractSpec, is_judged: impl Fn(&Entry) -> bool) -> Compared {
     let mut inputs = Compared::Nothing;
     let mut add = |path: &Path, compared| inputs.add(&at(rules, path, compared));
-    let acts_on_update = |entry: &&Entry| is_judged(entry) && (entry.outlives_create() || entry.is_written_on_update());
+    let acts_on_update = |entry: &&Entry| {
+        is_judged(entry) && (entry.outlives_create() || entry.is_written_on_update() || entry.rewrite.is_some())
+    };
     for entry in rules.entries.iter().filter(acts_on_update) {
         add(&entry.path, own_value(rules, entry));
         if let Some(record) = &entry.record {
@@ -22,6 +24,7 @@ pub(super) fn of_update(rules: &Rules, spec: &ContractSpec, is_judged: impl Fn(&
         }
         let value = entry.value_expression().filter(|_| entry.is_derived() || entry.defaults_on_update);
         let checks = entry.checks.iter().filter(|check| check.timing != Timing::Create).map(|check| &check.rule);
+        // `rewrite`, `unless` and messages are asked only after a change that is compared already.
         for reading in entry.when.iter().chain(value).chain(checks).flat_map(|rule| of_expression(rule, &entry.path)) {
             add(&reading.path, if reading.is_whole { Compared::Whole } else { Compared::Shape });
         }
@@ -37,8 +40,8 @@ pub(super) fn of_update(rules: &Rules, spec: &ContractSpec, is_judged: impl Fn(&
 
 /// What an entry needs of the value at its path, beside what its expressions read.
 fn own_value(rules: &Rules, entry: &Entry) -> Compared {
-    // Any change makes an `oldSelf` rule run, even one that the rule does not read.
-    if entry.checks.iter().any(|check| check.timing == Timing::Change) {
+    // Any change makes `rewrite` or an `oldSelf` rule run, even one that it does not read.
+    if entry.rewrite.is_some() || entry.checks.iter().any(|check| check.timing == Timing::Change) {
         return Compared::Whole;
     }
     // A rule that reads nothing forbids the field, and no forbidden value is traded for another.
@@ -68,7 +71,7 @@ fn own_value(rules: &Rules, entry: &Entry) -> Compared {
 
 /// The path of the key that `[key=name]` looks at, if that is the step at `index`.
 fn name_path(path: &Path, index: usize) -> Option<Path> {
-    let Step::One { key, .. } = &path.0[index] else { return None };
+    let (key, _) = path.0[index].names().next()?;
     Some(Path([&path.0[..index], &[Step::Each, Step::Key(key.clone())]].concat()))
 }
 
@@ -84,8 +87,10 @@ fn followed_steps(rules: &Rules, path: &Path) -> Vec<Step> {
     let length = wildcards.nth(MAX_WILDCARDS).map_or(path.0.len(), |(index, _)| index);
     let is_normalized = |name: Path| rules.forms.paths().any(|form| form.overlaps(&name));
     let followed = |index| match &path.0[index] {
-        Step::One { key, value } if !can_test_for(value) || name_path(path, index).is_some_and(is_normalized) => {
-            Step::EachBy(key.clone())
+        Step::One { keys, values }
+            if keys.len() > 1 || !can_test_for(&values[0]) || name_path(path, index).is_some_and(is_normalized) =>
+        {
+            Step::EachBy(keys.clone())
         }
         step => step.clone(),
     };

@@ -3,4 +3,4 @@
 mod access;
 mod run;
 
-pub(super) use run::Run;
+pub(super) use run::{Inputs, Run};

@@ -6,17 +6,31 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use super::access::{content, follow, index, select};
+use crate::expression::budget::Budget;
 use crate::expression::call::{Answer, Invocation, Memo};
 use crate::expression::input::Locals;
 use crate::expression::library::sort_by_keys;
 use crate::expression::meter::{Fallible, Meter};
+use crate::expression::outside::Outside;
 use crate::expression::signature::{Declared, Signature};
 use crate::expression::tree::{Binding, Call, Element, Fold, Literal, Loop, Node, Term};
-use crate::expression::value::{List, Map, Val, unexpected};
+use crate::expression::value::{List, Map, Val, copy_json, unexpected};
+use crate::spec::Target;
+
+const STEPS_PER_LOOKUP: usize = 20;
+
+/// What a run asks of its scene. As a trait it hides the scene's lifetime, so that shorter-lived runs can share one.
+pub(crate) trait Inputs<'a> {
+    fn variable(&self, index: usize, budget: &Budget) -> Answer<'a>;
+    fn outside(&self) -> Fallible<&'a Outside<'a>>;
+}
 
 pub(crate) struct Run<'r, 'a> {
     pub object: &'a Value,
+    pub inputs: &'r dyn Inputs<'a>,
     pub locals: Locals<'a>,
+    /// What pays for a variable.
+    pub budget: &'r Budget,
     pub meter: &'r Meter,
     pub memo: &'r Memo<'a>,
     /// The values of [`Term::Local`].
@@ -52,6 +66,11 @@ impl<'a> Run<'_, 'a> {
                 follow(&chain.input, root, &self.memo.indexes, meter)
             }
             Term::Local(place) => Ok(self.scope[*place].clone()),
+            Term::Key => copy_json(&self.locals.key, meter),
+            Term::Variable(variable) => self.inputs.variable(variable.index, self.budget),
+            Term::Request => Ok(self.inputs.outside()?.request().into()),
+            Term::Namespace => Ok(self.inputs.outside()?.namespace_of(self.object)?.map_or(Val::Null, Val::from)),
+            Term::Lookup(kind, names) => self.look_up(kind, names),
             Term::Select(holder, key, selection) => select(&self.evaluate(holder)?, key, *selection, meter),
             Term::Index(pair, selection) => match self.evaluate(&pair[0])? {
                 nothing @ Val::Optional(None) => Ok(nothing),
@@ -80,6 +99,14 @@ impl<'a> Run<'_, 'a> {
             Term::Let(pair, binding) => self.bind(&pair[0], &pair[1], *binding),
             Term::Loop(each) => self.fold(each),
         }
+    }
+
+    fn look_up(&mut self, kind: &Target, [namespace, name]: &'a [Node; 2]) -> Answer<'a> {
+        let (namespace, name) = (self.evaluate(namespace)?, self.evaluate(name)?);
+        self.meter.step(STEPS_PER_LOOKUP)?;
+        self.meter.scan(namespace.text_length() + name.text_length())?;
+        let found = self.inputs.outside()?.look_up(kind, namespace.as_text()?, name.as_text()?)?;
+        Val::optional(found.map(Val::from), self.meter)
     }
 
     fn optional(&mut self, node: &'a Node) -> Fallible<Option<Rc<Val<'a>>>> {

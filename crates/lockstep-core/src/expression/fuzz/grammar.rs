@@ -133,6 +133,7 @@ impl Writer<'_> {
             TypeTag::Ip => parsed("ip"),
             TypeTag::Cidr => parsed("cidr"),
             TypeTag::Semver => parsed("semver"),
+            TypeTag::Selector => parsed("selector"),
             TypeTag::Format => self.call(tag, 0),
             TypeTag::Null => "null".to_owned(),
             TypeTag::Type => "int".to_owned(),

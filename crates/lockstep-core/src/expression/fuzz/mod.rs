@@ -21,8 +21,8 @@ const CASES: u64 = 1000;
 const OBJECTS: usize = 16;
 
 fn compile(source: &str) -> Result<Expression, String> {
-    let names =
-        Names { params: &json!({}), fields: &[], has_parent: true, has_self: false, constants: &Constants::default() };
+    let (params, constants) = (json!({}), Constants::default());
+    let names = Names { has_parent: true, ..Names::new(&params, &[], &constants) };
     Expression::compile(source, &names).map_err(|errors| errors.into_iter().map(|error| error.message).collect())
 }
 

@@ -33,6 +33,9 @@ const TEXTS: &[(&str, &str)] = &[
     ("ip isIP ip.isCanonical containsIP", "192.0.2.1 0.0.0.0 ::1 2001:DB8::1 ::ffff:192.0.2.1 ff02::1"),
     ("cidr isCIDR containsCIDR", "192.0.2.1/24 0.0.0.0/0 2001:db8::/128 ::/0"),
     ("semver isSemver", "1.2.3 v01.2 1.0.0-rc.1+b 18446744073709551615.0.0"),
+    ("json isJSON", r#"{"a":[1,2.5,null]} [[],{}] "é" 1e999 true"#),
+    ("scaledIntOrPercent", "25% 0% -1% 100% 9223372036854775807% 5"),
+    ("selector isSelector", "a=b a!=b,!c a.io/b==c a,b"),
     ("format", "%s %d%% %.2f %e %.100e %x%X %b%o %s,%s %.0f"),
     (
         "matches find findAll",

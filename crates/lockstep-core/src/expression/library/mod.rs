@@ -1,14 +1,17 @@
 //! The functions that expressions may call. Each file declares its own, with their signatures.
 
 mod conversions;
+mod documents;
 mod formats;
 mod lists;
 mod math;
 mod networks;
 mod operators;
 mod optionals;
+mod percents;
 mod printf;
 mod quantities;
+mod selectors;
 mod semvers;
 mod spelling;
 mod strings;

@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use super::{
-    conversions, formats, lists, math, networks, operators, optionals, printf, quantities, semvers, strings, times,
-    urls,
+    conversions, documents, formats, lists, math, networks, operators, optionals, percents, printf, quantities,
+    selectors, semvers, strings, times, urls,
 };
 use crate::base::fault::suggestion;
 use crate::expression::signature::Signature;
@@ -15,13 +15,16 @@ pub(crate) static SIGNATURES: LazyLock<Vec<Signature>> = LazyLock::new(|| {
     let libraries = [
         operators::FUNCTIONS,
         conversions::FUNCTIONS,
+        documents::FUNCTIONS,
         formats::FUNCTIONS,
         lists::FUNCTIONS,
         math::FUNCTIONS,
         networks::FUNCTIONS,
         optionals::FUNCTIONS,
+        percents::FUNCTIONS,
         printf::FUNCTIONS,
         quantities::FUNCTIONS,
+        selectors::FUNCTIONS,
         semvers::FUNCTIONS,
         strings::FUNCTIONS,
         times::FUNCTIONS,
@@ -34,7 +37,7 @@ pub(crate) static SIGNATURES: LazyLock<Vec<Signature>> = LazyLock::new(|| {
 });
 
 /// What the resolver makes terms of its own from, with a call that is right.
-const MACROS: [(&str, &str); 16] = [
+const MACROS: [(&str, &str); 17] = [
     ("all", "list.all(x, x > 0)"),
     ("cel.bind", "cel.bind(x, 1, x + x)"),
     ("exists", "list.exists(x, x > 0)"),
@@ -42,6 +45,7 @@ const MACROS: [(&str, &str); 16] = [
     ("exists_one", "list.exists_one(x, x > 0)"),
     ("filter", "list.filter(x, x > 0)"),
     ("has", "has(a.b)"),
+    ("lookup", "lookup('v1', 'ConfigMap', object.metadata.namespace, 'settings')"),
     ("map", "list.map(x, x + 1)"),
     ("optFlatMap", "a.?b.optFlatMap(x, x.?c)"),
     ("optMap", "a.?b.optMap(x, x + 1)"),

@@ -4,7 +4,7 @@ use cel::IdedExpr;
 use cel::common::ast::{Expr, operators};
 use lockstep_json::location::Key;
 
-use super::scope::{Names, Scope, as_ident, as_string};
+use super::scope::{Names, OldSelf, Scope, as_ident, as_string};
 use crate::base::fault::suggestion;
 use crate::expression::input::{Asked, Input, Mention, Root};
 use crate::expression::tree::{Chain, Node, Position, Selection, Term};
@@ -60,7 +60,7 @@ impl Scope<'_> {
                 let value = names.params.get(&**name).filter(|value| !value.is_null());
                 chain.param = value.map(|value| self.constants.param(Some(name), value));
             }
-            _ => self.mentions.push(Mention { input: chain.input.clone(), position }),
+            _ => self.mentions.push(Mention { input: chain.input.clone(), position, through: None }),
         }
         Some(Node { term: Term::Chain(Box::new(chain)), position })
     }
@@ -96,7 +96,11 @@ impl Scope<'_> {
             "params" => Chain::new("params", Root::Params),
             "parent" if names.has_parent => Chain::new("parent", Root::Parent),
             "self" if names.has_self => Chain::new("self", Root::Value),
-            "oldSelf" if names.has_self => Chain::new("oldSelf", Root::OldValue),
+            "oldSelf" if names.old_self != OldSelf::Unknown => {
+                let mut chain = Chain::new("oldSelf", Root::OldValue);
+                chain.input.required = (names.old_self == OldSelf::Optional).then_some(0);
+                chain
+            }
             _ => return None,
         })
     }

@@ -4,9 +4,10 @@
 mod chains;
 mod constants;
 mod escapes;
+mod named;
 mod scope;
 mod terms;
 
 pub(crate) use constants::Constants;
-pub(crate) use scope::Names;
-pub(super) use terms::{resolve, resolve_foreign};
+pub(crate) use scope::{Names, OldSelf};
+pub(super) use terms::{Resolved, resolve, resolve_foreign};

@@ -1,5 +1,8 @@
 //! The names that are known at one place in an expression, and the errors so far.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use cel::IdedExpr;
 use cel::common::ast::{Expr, LiteralValue, SourceInfo};
 use lockstep_json::location::Key;
@@ -8,8 +11,8 @@ use serde_json::Value;
 use super::constants::Constants;
 use super::escapes::unescape;
 use crate::base::fault::{SyntaxError, position_in, suggestion};
-use crate::expression::input::Mention;
-use crate::expression::tree::{Chain, Literal, Position, Term};
+use crate::expression::input::{Input, Mention, Root};
+use crate::expression::tree::{Chain, Literal, Position, Term, Variable};
 use crate::json::path::Path;
 
 /// The names that an expression may use.
@@ -19,10 +22,28 @@ pub(crate) struct Names<'a> {
     pub params: &'a Value,
     /// Each entry's name, and its path if that parsed.
     pub fields: &'a [(&'a str, Option<&'a Path>)],
+    /// The variables so far, each with its definition if that compiled.
+    pub variables: &'a [(&'a str, Option<Arc<Variable>>)],
     pub has_parent: bool,
-    /// `self` and `oldSelf`.
+    pub has_key: bool,
     pub has_self: bool,
+    pub old_self: OldSelf,
     pub constants: &'a Constants,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum OldSelf {
+    Unknown,
+    Plain,
+    Optional,
+}
+
+impl<'a> Names<'a> {
+    /// What every expression of a contract sees, before any variable.
+    pub fn new(params: &'a Value, fields: &'a [(&'a str, Option<&'a Path>)], constants: &'a Constants) -> Self {
+        let old_self = OldSelf::Unknown;
+        Self { params, fields, variables: &[], has_parent: false, has_key: false, has_self: false, old_self, constants }
+    }
 }
 
 pub(super) struct Scope<'a> {
@@ -33,6 +54,8 @@ pub(super) struct Scope<'a> {
     /// Innermost last. One that is bound to a chain stands for that chain, and has no value of its own.
     pub variables: Vec<(&'a str, Option<Chain>)>,
     pub mentions: Vec<Mention>,
+    /// The items of `spec.variables` that it uses, directly or not, by index.
+    pub used: BTreeMap<usize, Arc<Variable>>,
     pub errors: Vec<SyntaxError>,
 }
 
@@ -49,6 +72,10 @@ impl Scope<'_> {
         Term::Literal(Literal::Json(Value::Null))
     }
 
+    pub fn mention(&mut self, expr: &IdedExpr, root: Root) {
+        self.mentions.push(Mention { input: Input::new(root), position: self.position(expr, 0), through: None });
+    }
+
     pub fn is_local(&self, name: &str) -> bool {
         self.variables.iter().any(|(local, _)| *local == name)
     }
@@ -63,14 +90,28 @@ impl Scope<'_> {
         if let Some((place, _)) = with_values.enumerate().filter(|(_, (local, _))| *local == name).last() {
             return Term::Local(place);
         }
+        let known = match (name, self.names) {
+            ("key", Some(names)) if names.has_key => Some((Root::Key, Term::Key)),
+            ("request", Some(_)) => Some((Root::Request, Term::Request)),
+            ("namespaceObject", Some(_)) => Some((Root::Namespace, Term::Namespace)),
+            _ => None,
+        };
+        if let Some((root, term)) = known {
+            self.mention(expr, root);
+            return term;
+        }
         let hint = match name {
-            "self" | "oldSelf" => ": only a validation's rule sees it".to_owned(),
+            "self" => ": only a validation's rule, `rewrite` and an entry's messages see it".to_owned(),
+            "oldSelf" => ": only a validation's rule, and the message for a change, see it".to_owned(),
+            "key" => ": only an entry with a wildcard or `[name=X]` in its path has one".to_owned(),
+            "variables" => " on its own: name one, as in variables.NAME".to_owned(),
             "parent" => ": only an entry of `fields` has one".to_owned(),
             "fields" => " on its own: name an entry, as in fields.NAME".to_owned(),
             "oldObject" => ": a validation may compare `self` with `oldSelf`".to_owned(),
             _ => {
                 let locals = self.variables.iter().map(|(local, _)| *local);
-                suggestion(name, ["object", "params", "parent", "fields", "self", "oldSelf"].into_iter().chain(locals))
+                let own = "object params parent fields self oldSelf key variables request namespaceObject";
+                suggestion(name, own.split(' ').chain(locals))
             }
         };
         self.refuse(expr, format!("unknown variable `{name}`{hint}"))

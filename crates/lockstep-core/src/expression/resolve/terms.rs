@@ -13,30 +13,44 @@ use crate::expression::input::{Asked, Mention};
 use crate::expression::library;
 use crate::expression::parse::parse;
 use crate::expression::pattern::Pattern;
-use crate::expression::tree::{Binding, Call, Element, Fold, Literal, Loop, Node, Selection, Term};
+use crate::expression::tree::{Binding, Call, Element, Fold, Literal, Loop, Node, Selection, Term, Variable};
 use crate::expression::value::TypeTag;
 
-type Resolved = Result<(Node, Vec<Mention>), Vec<SyntaxError>>;
+/// The tree of a contract's expression, what it reads, and the variables that it uses.
+pub(crate) struct Resolved {
+    pub tree: Node,
+    pub mentions: Vec<Mention>,
+    pub variables: Vec<Arc<Variable>>,
+}
 
-/// The tree of a contract's expression, and what it reads.
-pub(crate) fn resolve(source: &str, names: &Names<'_>) -> Resolved {
+pub(crate) fn resolve(source: &str, names: &Names<'_>) -> Result<Resolved, Vec<SyntaxError>> {
     resolve_in(source, Some(names), names.constants, &[])
 }
 
 /// The tree of an expression that sees only these variables, as its outermost locals.
 pub(crate) fn resolve_foreign(source: &str, variables: &[&str]) -> Result<Node, Vec<SyntaxError>> {
-    resolve_in(source, None, &Constants::default(), variables).map(|(tree, _)| tree)
+    resolve_in(source, None, &Constants::default(), variables).map(|resolved| resolved.tree)
 }
 
-fn resolve_in(source: &str, names: Option<&Names<'_>>, constants: &Constants, variables: &[&str]) -> Resolved {
+fn resolve_in(
+    source: &str,
+    names: Option<&Names<'_>>,
+    constants: &Constants,
+    variables: &[&str],
+) -> Result<Resolved, Vec<SyntaxError>> {
     let (parsed, info) = parse(source).map_err(|error| vec![error])?;
     let variables = variables.iter().map(|name| (*name, None)).collect();
-    let mut scope = Scope { names, constants, info: &info, variables, mentions: Vec::new(), errors: Vec::new() };
+    let (mentions, used, errors) = <_>::default();
+    let mut scope = Scope { names, constants, info: &info, variables, mentions, used, errors };
     let tree = scope.node(&parsed);
-    let Scope { mentions, mut errors, .. } = scope;
+    let Scope { mentions, used, mut errors, .. } = scope;
     errors.sort_by_key(|error| error.position);
     errors.dedup();
-    if errors.is_empty() { Ok((tree, mentions)) } else { Err(errors) }
+    if errors.is_empty() {
+        Ok(Resolved { tree, mentions, variables: used.into_values().collect() })
+    } else {
+        Err(errors)
+    }
 }
 
 /// What a method is as a loop: its fold and its number of variables. An argument between those and the body filters.
@@ -63,8 +77,10 @@ impl<'a> Scope<'a> {
         let position = self.position(expr, 0);
         let term = match (&expr.expr, self.link(expr)) {
             _ if let Some(tag) = self.type_name(expr) => Term::Literal(Literal::Type(tag)),
+            (_, Some(link)) if let Some(variable) = self.named_variable(&link) => return variable,
             (Expr::Call(call), _) if let Some(term) = self.operator(call) => term,
             (_, Some(link)) => {
+                self.check_request_key(&link);
                 let term = Term::Select(Box::new(self.node(link.holder)), link.key, link.selection);
                 return Node { term, position: link.position };
             }
@@ -154,6 +170,12 @@ impl<'a> Scope<'a> {
 
     fn call(&mut self, expr: &IdedExpr, call: &'a CallExpr) -> Term {
         let (name, arguments) = (call.func_name.as_str(), &call.args[..]);
+        if let ("lookup", None, Some(_), [api_version, kind, namespace, name]) =
+            (name, &call.target, self.names, arguments)
+        {
+            let kind = self.kind_to_look_up(expr, [api_version, kind]);
+            return Term::Lookup(Box::new(kind), self.nodes([namespace, name]).into());
+        }
         let Some(target) = call.target.as_deref() else { return self.function(expr, name, None, arguments) };
         match (as_ident(target), name, arguments) {
             (Some("cel"), "bind", [variable, value, body]) => self.bind(Binding::Plain, variable, value, body),

@@ -39,6 +39,7 @@ pub(crate) fn equal(left: &Val<'_>, right: &Val<'_>, meter: &Meter) -> Fallible<
         (Val::Cidr(left), Val::Cidr(right)) => left == right,
         (Val::Semver(left), Val::Semver(right)) => left.cmp_precedence(right).is_eq(),
         (Val::Format(left), Val::Format(right)) => left == right,
+        (Val::Selector(left), Val::Selector(right)) => left == right,
         _ => try_order(left, right) == Some(Ordering::Equal),
     })
 }
@@ -93,6 +94,7 @@ pub(super) fn hash(value: &Val<'_>, meter: &Meter) -> Fallible<u64> {
         Val::Cidr(network) => network.hash(&mut hasher),
         Val::Semver(version) => (version.major, version.minor, version.patch, &version.pre).hash(&mut hasher),
         Val::Format(name) => name.hash(&mut hasher),
+        Val::Selector(selector) => selector.words().for_each(|word| word.hash(&mut hasher)),
     }
     Ok(hasher.finish())
 }

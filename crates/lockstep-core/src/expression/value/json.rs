@@ -1,8 +1,9 @@
-//! The result of an expression, as JSON.
+//! The result of an expression as JSON, and JSON as a value that outlives it.
 
 use serde_json::{Number, Value};
 
-use super::val::Val;
+use super::text::Text;
+use super::val::{List, Map, Val};
 use crate::base::limits::MAX_JSON_DEPTH;
 use crate::expression::meter::{Fallible, Meter};
 use crate::json::duration;
@@ -18,6 +19,18 @@ pub(crate) fn to_json(value: &Val<'_>, meter: &Meter) -> Fallible<Value> {
     let is_borrowed = |value: &Val<'_>| value.footprint() == Some(0);
     let is_a_part = if let Val::Optional(Some(content)) = value { is_borrowed(content) } else { is_borrowed(value) };
     Export { meter, is_a_part }.value(value, 0)
+}
+
+pub(crate) fn copy_json<'a>(value: &Value, meter: &Meter) -> Fallible<Val<'a>> {
+    let text = |text: &str| Text::build(text.len(), meter, || text.to_owned()).map(Val::String);
+    match value {
+        Value::Null => Ok(Val::Null),
+        Value::Bool(flag) => Ok(Val::Bool(*flag)),
+        Value::Number(number) => Ok(Val::number(number)),
+        Value::String(own) => text(own),
+        Value::Array(items) => List::build(items.iter().map(|item| copy_json(item, meter)), meter),
+        Value::Object(map) => Map::build(map.iter().map(|(key, it)| Ok((text(key)?, copy_json(it, meter)?))), meter),
+    }
 }
 
 struct Export<'m> {
@@ -70,7 +83,7 @@ impl Export<'_> {
             Val::Ip(address) => self.text(&address.to_string())?.into(),
             Val::Cidr(network) => self.text(&network.to_string())?.into(),
             Val::Semver(version) => self.text(&version.to_string())?.into(),
-            Val::Bytes(_) | Val::Type(_) | Val::Url(_) | Val::Format(_) => {
+            Val::Bytes(_) | Val::Type(_) | Val::Url(_) | Val::Format(_) | Val::Selector(_) => {
                 return Err(format!("a value of type {} cannot be stored in an object", value.tag().short_name()));
             }
         })

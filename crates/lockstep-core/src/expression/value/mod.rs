@@ -9,7 +9,7 @@ mod url;
 mod val;
 
 pub(super) use compare::{equal, order};
-pub(super) use json::to_json;
+pub(super) use json::{copy_json, to_json};
 pub(super) use search::Indexes;
 pub(crate) use tag::TypeTag;
 pub(super) use text::Text;

@@ -21,10 +21,11 @@ pub(crate) enum TypeTag {
     Cidr,
     Semver,
     Format,
+    Selector,
 }
 
 /// Each type with its name in signatures and messages, and its name in CEL. In the order of the variants.
-const NAMES: [(TypeTag, &str, &str); 19] = [
+const NAMES: [(TypeTag, &str, &str); 20] = [
     (TypeTag::Null, "null", "null_type"),
     (TypeTag::Bool, "bool", "bool"),
     (TypeTag::Int, "int", "int"),
@@ -44,6 +45,7 @@ const NAMES: [(TypeTag, &str, &str); 19] = [
     (TypeTag::Cidr, "CIDR", "net.CIDR"),
     (TypeTag::Semver, "semver", "kubernetes.Semver"),
     (TypeTag::Format, "Format", "kubernetes.NamedFormat"),
+    (TypeTag::Selector, "Selector", "lockstep.Selector"),
 ];
 
 impl TypeTag {

@@ -12,6 +12,7 @@ use super::text::{OVERHEAD_BYTES, Text};
 use super::url::Url;
 use crate::expression::meter::{Fallible, Meter};
 use crate::json::quantity::Quantity;
+use crate::spec::LabelSelector;
 
 pub(crate) type Timestamp = chrono::DateTime<chrono::FixedOffset>;
 
@@ -38,6 +39,7 @@ pub(crate) enum Val<'a> {
     Semver(Rc<semver::Version>),
     /// By its name.
     Format(&'static str),
+    Selector(Rc<LabelSelector>),
 }
 
 impl<'a> From<&'a Value> for Val<'a> {
@@ -45,9 +47,7 @@ impl<'a> From<&'a Value> for Val<'a> {
         match value {
             Value::Null => Self::Null,
             Value::Bool(flag) => Self::Bool(*flag),
-            Value::Number(number) => (number.as_i64().map(Self::Int))
-                .or_else(|| number.as_u64().map(Self::Uint))
-                .unwrap_or_else(|| Self::Double(number.as_f64().unwrap_or(f64::NAN))),
+            Value::Number(number) => Self::number(number),
             Value::String(text) => Self::borrowed(text),
             Value::Array(items) => Self::List(List::Json(items)),
             Value::Object(map) => Self::Map(Map::Json(map)),
@@ -58,6 +58,12 @@ impl<'a> From<&'a Value> for Val<'a> {
 impl<'a> Val<'a> {
     pub fn borrowed(text: &'a str) -> Self {
         Self::String(Text::Borrowed(text))
+    }
+
+    pub fn number(number: &serde_json::Number) -> Self {
+        (number.as_i64().map(Self::Int))
+            .or_else(|| number.as_u64().map(Self::Uint))
+            .unwrap_or_else(|| Self::Double(number.as_f64().unwrap_or(f64::NAN)))
     }
 
     pub fn count(count: usize) -> Self {
@@ -100,6 +106,7 @@ impl<'a> Val<'a> {
             Self::Cidr(_) => TypeTag::Cidr,
             Self::Semver(_) => TypeTag::Semver,
             Self::Format(_) => TypeTag::Format,
+            Self::Selector(_) => TypeTag::Selector,
         }
     }
 
@@ -135,6 +142,7 @@ impl<'a> Val<'a> {
             Self::Bytes(bytes) => bytes.len(),
             Self::Url(url) => url.length(),
             Self::Semver(version) => version.pre.len(),
+            Self::Selector(selector) => selector.words().map(str::len).sum(),
             _ => 0,
         }
     }
@@ -149,7 +157,8 @@ impl<'a> Val<'a> {
             | Self::Optional(Some(_))
             | Self::Quantity(_)
             | Self::Url(_)
-            | Self::Semver(_) => None,
+            | Self::Semver(_)
+            | Self::Selector(_) => None,
             _ => Some(0),
         }
     }

@@ -1,5 +1,8 @@
 //! Gives each node of an expression its type, and notes the uses that cannot work.
 
+use std::collections::BTreeMap;
+use std::mem;
+
 use lockstep_json::location::Key;
 use serde_json::Value;
 
@@ -8,6 +11,7 @@ use super::model::{Alternative, Type};
 use super::world::World;
 use crate::expression::{
     Asked, Binding, Call, Chain, Element, Fold, Literal, Loop, Node, Position, Root, Selection, Term, TypeTag,
+    Variable, namespace_kind,
 };
 use crate::json::path::{Path, Step};
 use crate::lint::finding::{Check, Finding};
@@ -21,6 +25,8 @@ pub struct Checker<'a> {
     own: &'a Path,
     place: String,
     locals: Vec<Type<'a>>,
+    /// The types of the variables so far, by index.
+    variables: BTreeMap<usize, Type<'a>>,
     /// The keys whose presence has been asked so far.
     tested: Vec<&'a Key>,
     /// Each `x` of a `type(x)` so far, with its [name](Self::name). It may have branches for types that it never has here.
@@ -32,14 +38,21 @@ pub struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     pub fn new(world: World<'a>, own: &'a Path, place: String) -> Self {
-        let (locals, tested, probed, demanded, findings) = <_>::default();
-        Self { world, own, place, locals, tested, probed, demanded, findings }
+        let (locals, variables, tested, probed, demanded, findings) = <_>::default();
+        Self { world, own, place, locals, variables, tested, probed, demanded, findings }
     }
 
     /// Checks what must be true or false.
     pub fn condition(&mut self, node: &'a Node) -> Type<'a> {
         let found = self.visit(node);
         self.expect(&found, found.may_be(TypeTag::Bool).then(Type::bool), "bool", node.position)
+    }
+
+    /// Checks what must be text.
+    pub fn message(&mut self, node: &'a Node) {
+        let found = self.visit(node);
+        let found = found.content().unwrap_or(found);
+        self.expect(&found, found.may_be(TypeTag::String).then(Type::string), "string", node.position);
     }
 
     /// Checks a value. Returns the type of each of its outermost branches, and of each part that a map or a list there
@@ -139,6 +152,17 @@ impl<'a> Checker<'a> {
             Term::Literal(Literal::Type(_)) => Type::scalars([TypeTag::Type]),
             Term::Chain(chain) => self.chain(chain),
             Term::Local(place) => self.locals.get(*place).cloned().unwrap_or_else(Type::unknown),
+            Term::Key => self.world.type_of_key(self.own),
+            Term::Variable(variable) => self.variable(variable),
+            Term::Request => Type::of_request(),
+            Term::Namespace => Type::of_kind(&namespace_kind().api_version, "Namespace"),
+            Term::Lookup(kind, names) => {
+                for name in names.iter() {
+                    let found = self.visit(name);
+                    self.expect(&found, found.may_be(TypeTag::String).then(Type::string), "string", name.position);
+                }
+                Type::of_kind(&kind.api_version, &kind.kind).optional()
+            }
             Term::Select(holder, key, selection) => {
                 let holder = self.declared(holder);
                 selected(self.select(&holder, key, node.position, *selection != Selection::Required), *selection)
@@ -171,6 +195,18 @@ impl<'a> Checker<'a> {
             }
             Term::Loop(each) => self.fold(each),
         }
+    }
+
+    /// Its own mistakes are told where it is declared.
+    fn variable(&mut self, variable: &'a Variable) -> Type<'a> {
+        if !self.variables.contains_key(&variable.index) {
+            let mut inner = Self::new(self.world, self.own, String::new());
+            inner.variables = mem::take(&mut self.variables);
+            let found = inner.visit(&variable.tree);
+            self.variables = inner.variables;
+            self.variables.insert(variable.index, found);
+        }
+        self.variables[&variable.index].clone()
     }
 
     fn element(&mut self, element: &'a Element) -> Type<'a> {

@@ -1,8 +1,9 @@
 //! The types that a value may have.
 
 use std::fmt;
+use std::sync::LazyLock;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::expression::TypeTag;
 use crate::json::path::Path;
@@ -26,6 +27,8 @@ pub enum Alternative<'a> {
     Optional(Type<'a>),
     /// A map at this path of the object.
     Object(Schema<'a>, Path),
+    /// A map at this path of a looked-up object of this kind, to which no normalization applies.
+    Referent(Schema<'a>, Path, &'a str),
     /// A map that the contract spells out, with its name.
     Constant(&'a Value, String),
 }
@@ -41,7 +44,7 @@ impl Alternative<'_> {
             Self::Scalar(tag) => *tag,
             Self::Amount(_) | Self::Choice(_) => TypeTag::String,
             Self::List(_) => TypeTag::List,
-            Self::Map(_) | Self::Object(..) | Self::Constant(..) => TypeTag::Map,
+            Self::Map(_) | Self::Object(..) | Self::Referent(..) | Self::Constant(..) => TypeTag::Map,
             Self::Optional(_) => TypeTag::Optional,
         })
     }
@@ -101,6 +104,20 @@ impl<'a> Type<'a> {
         }
     }
 
+    pub fn of_request() -> Self {
+        // What is null may hold anything.
+        static SAMPLE: LazyLock<Value> = LazyLock::new(
+            || json!({"dryRun": false, "userInfo": {"username": "", "uid": "", "groups": [""], "extra": null}}),
+        );
+        Self::of_constant(&SAMPLE, "request")
+    }
+
+    /// The type of a looked-up object. Of a custom kind only the metadata is known.
+    pub fn of_kind(api_version: &str, kind: &'a str) -> Self {
+        let schema = Schema::built_in(api_version, kind).unwrap_or(Schema::ANY_KIND);
+        Alternative::Referent(schema, Path::default(), kind).into()
+    }
+
     pub fn alternatives(&self) -> &[Alternative<'a>] {
         &self.0
     }
@@ -137,7 +154,7 @@ impl<'a> Type<'a> {
 
     #[must_use]
     pub fn or(mut self, other: Self) -> Self {
-        use Alternative::{Amount, Constant, List, Map, Object, Optional, Scalar, Unknown};
+        use Alternative::{Amount, Constant, List, Map, Object, Optional, Referent, Scalar, Unknown};
         for new in other.0 {
             let is_absorbed = self.0.iter_mut().any(|known| match (known, &new) {
                 (List(a), List(b)) | (Map(a), Map(b)) | (Optional(a), Optional(b)) => {
@@ -147,6 +164,7 @@ impl<'a> Type<'a> {
                 (Scalar(a), Scalar(b)) => a == b,
                 (Amount(a), Amount(b)) => a == b,
                 (Object(_, a), Object(_, b)) => a == b,
+                (Referent(_, a, own), Referent(_, b, other)) => a == b && own == other,
                 (Constant(a, _), Constant(b, _)) => std::ptr::eq(*a, *b),
                 (Unknown, Unknown) => true,
                 (Alternative::Choice(a), Alternative::Choice(b)) => a == b,

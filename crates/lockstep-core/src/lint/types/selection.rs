@@ -52,6 +52,10 @@ impl<'a> World<'a> {
                 Some(field) => return Ok(self.type_of(field, &path.join(&[Step::Key(key.into())]))),
                 None => (Check::UnknownField, no_such_field(self.kind, *schema, path, key)),
             },
+            Alternative::Referent(schema, path, kind) => match schema.kept(key) {
+                Some(field) => return Ok(self.in_referent(field, &path.join(&[Step::Key(key.into())]), kind)),
+                None => (Check::UnknownField, no_such_field(kind, *schema, path, key)),
+            },
             Alternative::Constant(map, name) => match map.get(key) {
                 // A param that is null stands for one that is set elsewhere.
                 Some(value) if value.is_null() => return Ok(Type::unknown()),

@@ -1,5 +1,7 @@
 //! The types of an object's parts, as a contract's rules see them.
 
+use lockstep_json::location::Key;
+
 use super::model::{Alternative, Type};
 use crate::contract::Contract;
 use crate::expression::TypeTag;
@@ -44,6 +46,28 @@ impl<'a> World<'a> {
         found
     }
 
+    /// The type of `key` in an entry at this path.
+    pub(super) fn type_of_key(self, own: &Path) -> Type<'a> {
+        let Some(depth) = own.0.iter().rposition(Step::is_wildcard) else { return Type::unknown() };
+        let (holder, item) = (Path(own.0[..depth].to_vec()), Path(own.0[..=depth].to_vec()));
+        let of_key = |key: &Key| self.type_at(&item.join(&[Step::Key(key.clone())]));
+        match own.0[depth].item_keys() {
+            [] => self.type_at(&holder).alternatives().iter().filter_map(|it| Some(self.entries(it)?.0)).collect(),
+            [key] => of_key(key),
+            keys => Alternative::Map(keys.iter().map(of_key).collect()).into(),
+        }
+    }
+
+    pub(super) fn in_referent(self, schema: Schema<'a>, path: &Path, kind: &'a str) -> Type<'a> {
+        match schema.type_name() {
+            Some("array") => {
+                Alternative::List(self.in_referent(schema.items(), &path.join(&[Step::Each]), kind)).into()
+            }
+            Some("object") => Alternative::Referent(schema, path.clone(), kind).into(),
+            _ => self.as_stored(schema, path),
+        }
+    }
+
     fn as_stored(self, schema: Schema<'a>, path: &Path) -> Type<'a> {
         match schema.type_name() {
             // Go writes every quantity as text.
@@ -71,6 +95,9 @@ impl<'a> World<'a> {
             Alternative::Map(values) => (Type::unknown(), values.clone()),
             Alternative::Object(schema, path) => {
                 (Type::string(), self.type_of(schema.items(), &path.join(&[Step::Each])))
+            }
+            Alternative::Referent(schema, path, kind) => {
+                (Type::string(), self.in_referent(schema.items(), &path.join(&[Step::Each]), kind))
             }
             Alternative::Constant(map, name) => {
                 let name = format!("{name}[*]");

@@ -101,7 +101,8 @@ impl Cluster {
             .map_err(plainly)
             .context("cannot ask the cluster who you are; pass --user")?;
         let user = review.status.and_then(|status| status.user_info).unwrap_or_default();
-        Ok(Requester { user: user.username, groups: user.groups.unwrap_or_default() })
+        let (groups, uid) = (user.groups.unwrap_or_default(), user.uid.unwrap_or_default());
+        Ok(Requester { user: user.username, groups, uid, extra: serde_json::to_value(user.extra)?, dry_run: false })
     }
 }
 

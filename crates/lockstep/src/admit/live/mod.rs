@@ -2,6 +2,7 @@
 
 mod client_side;
 mod cluster;
+mod reader;
 mod schema;
 mod server_side;
 
@@ -14,6 +15,7 @@ use lockstep_core::schema::Schema;
 use serde_json::Value;
 
 use self::cluster::Cluster;
+pub use self::reader::Reader;
 use self::schema::MergeSchema;
 use super::change::{Action, Change, Requester, default_namespace};
 use super::notes::Notes;
@@ -35,22 +37,24 @@ pub struct Live<'a> {
 }
 
 impl Live<'_> {
-    /// Rewrites the changes, and fills in the requester if none was named.
-    pub fn apply(mut self, changes: &mut [Change], requester: &mut Requester) -> Result<()> {
-        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+    /// Rewrites the changes, and fills in the requester if none was named. What it returns serves the look-ups.
+    pub fn apply(mut self, changes: &mut [Change], requester: &mut Requester) -> Result<Reader> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let cluster = runtime.block_on(async {
             let mut cluster = Cluster::connect(self.connection).await?;
             self.apply_manifests(&mut cluster, changes).await?;
             self.learn_namespaces(&cluster, changes).await?;
-            let exempts_somebody = |contract: &Contract| {
+            let asks_who = |contract: &Contract| {
                 let exempt = &contract.spec().exempt;
-                !exempt.users.is_empty() || !exempt.groups.is_empty()
+                !exempt.users.is_empty() || !exempt.groups.is_empty() || contract.reads_request()
             };
-            if requester.user.is_none() && requester.groups.is_empty() && self.contracts.iter().any(exempts_somebody) {
+            if requester.user.is_none() && requester.groups.is_empty() && self.contracts.iter().any(asks_who) {
                 *requester = cluster.who_am_i().await?;
             }
-            self.kinds.publish(cluster.documents);
-            Ok(())
-        })
+            self.kinds.publish(std::mem::take(&mut cluster.documents));
+            anyhow::Ok(cluster)
+        })?;
+        Ok(Reader::new(runtime, cluster))
     }
 
     async fn apply_manifests(&mut self, cluster: &mut Cluster, changes: &mut [Change]) -> Result<()> {

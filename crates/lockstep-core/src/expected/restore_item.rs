@@ -1,0 +1,69 @@
+//! Puts back the item that `addItem` appended, which an apply drops as it replaces the list.
+
+use std::collections::BTreeMap;
+
+use lockstep_json::location::Location;
+use serde_json::Value;
+
+use super::added_item::{ListPair, are_lists_left_in_place, each_list_pair};
+use super::decider::{Decider, seen_by};
+use super::pairs::by_content;
+use super::same_item::{SameItems, is_part_of};
+use super::update::Stored;
+use crate::json::clean::clean;
+use crate::json::patch::Write;
+use crate::rules::{Restoring, Rules};
+
+/// Whether an appended item has what a CREATE of the same manifest would put in the entry's field.
+pub(super) fn is_default_item(rules: &Rules, as_created: &Value, write: &Write, list: &Location) -> bool {
+    let Some(item) = &rules.entries[write.entry].added_item else { return false };
+    let field = item.field_in(list, list.get(as_created));
+    let normal = |value| rules.forms.at(as_created, &field.0).normalized(value);
+    let (Some(default), Some(own)) = (field.get(as_created), item.below.get(&write.value)) else { return false };
+    // Other defaults, the API server's among them, may have filled a whole item in further.
+    normal(Some(default)) == normal(Some(own)) || (item.below.0.is_empty() && is_part_of(&clean(default), &clean(own)))
+}
+
+/// The items that an update drops and an entry wants back, in the order in which they were stored.
+pub(super) fn dropped_items(
+    stored: &Stored<'_>,
+    new: &Value,
+    is_default: &dyn Fn(&Write) -> bool,
+    is_missed: &dyn Fn(&Location) -> bool,
+) -> Vec<Write> {
+    let (rules, before, now) = (stored.view.rules, &stored.view, stored.updated(new));
+    let budget = stored.evaluation.pass();
+    let mut writes = BTreeMap::new();
+    for (index, entry) in rules.entries.iter().enumerate().filter(|(_, entry)| entry.restoring != Restoring::Never) {
+        let Some(item) = entry.added_item.as_ref().filter(|it| !are_lists_left_in_place(entry, it, [before, &now]))
+        else {
+            continue;
+        };
+        let objects = [before.normal(), now.normal()];
+        let scenes = objects.map(|normal| stored.evaluation.scene(normal));
+        let seen = objects.map(|normal| seen_by(rules, entry, normal));
+        let [was, is] = [0, 1].map(|side| Decider::new(entry, &scenes[side], &seen[side], &budget));
+        let same = SameItems::apart_from(item, [before, &now]);
+        let wanted = |ListPair { lists, fields, had_item, .. }: ListPair<'_>| {
+            let value = before.as_written(&fields.old.location).filter(|_| had_item)?;
+            let from = before.written_location(&Location(fields.old.location.0[..=item.list.0.len()].to_vec()));
+            let list = now.written_location(&lists.new.location);
+            let mut least = Write::appending(index, new, &list, item.holding(value.clone()))?;
+            if !is_default(&least) {
+                let is_asked_for = || match entry.restoring {
+                    Restoring::Always => was.applies(&fields.old.location) == Ok(true),
+                    _ => is_missed(&item.field_in(&list, list.get(new))) && same.holds(entry, &lists),
+                };
+                let is_wanted = is.applies(&fields.new.location) == Ok(true) && is_asked_for();
+                least.value = from.get(before.written).filter(|_| is_wanted)?.clone();
+            }
+            Some(((list, from), least))
+        };
+        each_list_pair(item, objects, &by_content(rules), &mut |pair| {
+            if let Some((place, write)) = wanted(pair) {
+                writes.entry(place).or_insert(write);
+            }
+        });
+    }
+    writes.into_values().collect()
+}
