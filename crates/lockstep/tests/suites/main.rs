@@ -4,6 +4,7 @@
 mod catalogue;
 mod compilation;
 mod engine;
+mod examples;
 mod expressions;
 mod mistakes;
 mod misuse;
