@@ -427,7 +427,9 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
                 type: array
               timeoutSeconds:
-                description: How long the API server waits for each call under `Deny`, from 1 to 30. The default is 10, or 2 with `Ignore`.
+                description: >-
+                  How long the API server waits for each call under `Deny`, from 1 to 30. The
+                  default is 10, or 2 with `Ignore`.
                 format: uint8
                 maximum: 30.0
                 minimum: 1.0

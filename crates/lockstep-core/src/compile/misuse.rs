@@ -28,7 +28,16 @@ fn idle_keys(field: &FieldSpec, entry: &Entry) -> impl Iterator<Item = (&'static
     // A validation that does not compile may be the one that judges changes.
     let judges_no_change = !entry.judges_changes() && entry.checks.len() == field.validations.len();
     let rewrites = field.rewrite.is_some();
+    let identity: [&[&str]; 4] = [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
+    let is_identity = identity.iter().any(|keys| entry.path == Path::of_keys(keys.iter().copied()));
+    let is_a_key = entry.added_item.as_ref().is_some_and(|item| !is_the_item && item.below.get(&item.bare).is_some());
     let faults = [
+        ("rewrite", rewrites && is_identity, "would make it another object than the one that was sent"),
+        (
+            "addItem",
+            is_a_key,
+            "would overwrite the key that names the item; end the path at the item, with `value: {}`",
+        ),
         ("defaultOnUpdate", field.default_on_update && lacks_default, NO_DEFAULT),
         ("addItem", field.add_item && lacks_default, NO_DEFAULT),
         (

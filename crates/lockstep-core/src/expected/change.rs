@@ -1,5 +1,7 @@
 //! Change violations: `Immutable`, `SetOnce`, and validations that mention `oldSelf` or are `updateOnly`.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use lockstep_json::location::{Location, Segment, lookup};
 use serde_json::Value;
 
@@ -16,8 +18,9 @@ use super::state::{Checks, Scope};
 use super::view::View;
 use crate::base::answers::{Clause, Reason};
 use crate::base::text::Quote;
-use crate::expression::{Budget, Evaluator, Locals};
+use crate::expression::{Budget, Evaluator, Locals, Root};
 use crate::json::matches::Match;
+use crate::json::pairing::by_fingerprint;
 use crate::json::path::Step;
 use crate::rules::{Check, Entry, Timing};
 use crate::spec::UpdatePolicy;
@@ -52,6 +55,15 @@ pub(super) fn find<'a>(
             of_changes: checks(|check| check.timing == Timing::Change),
             of_additions: checks(|check| check.transitions.judges_addition),
             unless: entry.unless.as_ref().map(|unless| unless.within(&scenes[1])),
+        };
+        // Rules that look at neither the stored value nor the position do not mind an item that has only moved.
+        let minds_position =
+            entry.is_frozen() || entry.reads_key || entry.checks.iter().any(|check| check.rule.reads(&Root::OldValue));
+        let aligner = |wildcard: &Step, lists: &Pair<'_>, old: &[Value], new: &[Value]| {
+            let fingerprint = |item: &Value| BuildHasherDefault::<DefaultHasher>::default().hash_one(item);
+            let by_value =
+                || (!minds_position && *wildcard == Step::Each).then(|| by_fingerprint(old, new, fingerprint));
+            aligner(wildcard, lists, old, new).or_else(by_value)
         };
         each_pair(&entry.path, objects, (Visit::Changes, &aligner), &mut |change| {
             let is_one_sided = change.old.value.is_none() || change.new.value.is_none();

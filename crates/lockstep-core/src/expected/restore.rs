@@ -60,7 +60,7 @@ pub(super) fn restore<'a>(stored: &Stored<'_>, sent: &'a Value, off_limits: Opti
         });
         let is_missed = |at: &Location| kinds::is_frozen_by_the_server(sent, at) || refused.include(at);
         let mut dropped = dropped_values(stored, &restored.object, &is_default, &is_missed);
-        dropped.extend(dropped_items(stored, &restored.object, &is_default, &is_missed));
+        dropped.extend(dropped_items(stored, &restored.object, &|| &**as_created, &is_default, &is_missed));
         dropped.retain(|write| off_limits.is_none_or(|parts| !write.touches(parts)));
         let writes = if dropped.is_empty() {
             dropped
@@ -127,7 +127,7 @@ fn dropped_values(
                 _ => {
                     is_in_a_list
                         && !entry.path.ends_in_wildcard()
-                        && is_missed(&write.location)
+                        && (entry.defaults_from_outside() || is_missed(&write.location))
                         && items.holds(entry, &pair)
                 }
             };

@@ -24,10 +24,23 @@ pub(super) fn is_default_item(rules: &Rules, as_created: &Value, write: &Write, 
     normal(Some(default)) == normal(Some(own)) || (item.below.0.is_empty() && is_part_of(&clean(default), &clean(own)))
 }
 
+/// Adds to a restored item what other entries gave it: the parts that the stored item and a created one agree on.
+fn add_other_defaults(item: &mut Value, stored: &Value, created: &Value) {
+    let (Some(item), Some(created)) = (item.as_object_mut(), created.as_object()) else { return };
+    for (key, default) in created {
+        match item.get_mut(key) {
+            Some(part) => add_other_defaults(part, &stored[key], default),
+            None if is_part_of(default, &stored[key]) => drop(item.insert(key.clone(), default.clone())),
+            None => {}
+        }
+    }
+}
+
 /// The items that an update drops and an entry wants back, in the order in which they were stored.
-pub(super) fn dropped_items(
+pub(super) fn dropped_items<'a>(
     stored: &Stored<'_>,
     new: &Value,
+    as_created: &dyn Fn() -> &'a Value,
     is_default: &dyn Fn(&Write) -> bool,
     is_missed: &dyn Fn(&Location) -> bool,
 ) -> Vec<Write> {
@@ -49,10 +62,17 @@ pub(super) fn dropped_items(
             let from = before.written_location(&Location(fields.old.location.0[..=item.list.0.len()].to_vec()));
             let list = now.written_location(&lists.new.location);
             let mut least = Write::appending(index, new, &list, item.holding(value.clone()))?;
-            if !is_default(&least) {
+            if is_default(&least) {
+                let items = list.get(as_created());
+                let created = items?.get(item.position(items)?)?;
+                add_other_defaults(&mut least.value, from.get(before.written)?, created);
+            } else {
                 let is_asked_for = || match entry.restoring {
                     Restoring::Always => was.applies(&fields.old.location) == Ok(true),
-                    _ => is_missed(&item.field_in(&list, list.get(new))) && same.holds(entry, &lists),
+                    _ => {
+                        (entry.defaults_from_outside() || is_missed(&item.field_in(&list, list.get(new))))
+                            && same.holds(entry, &lists)
+                    }
                 };
                 let is_wanted = is.applies(&fields.new.location) == Ok(true) && is_asked_for();
                 least.value = from.get(before.written).filter(|_| is_wanted)?.clone();

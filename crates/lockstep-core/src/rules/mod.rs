@@ -188,6 +188,11 @@ impl Entry {
         self.restoring != Restoring::Never || self.defaults_on_update
     }
 
+    /// Whether the same manifest may get another default from another user, or at another time.
+    pub fn defaults_from_outside(&self) -> bool {
+        self.value_expression().is_some_and(Expression::reads_outside)
+    }
+
     /// Whether the entry has a record that Lockstep writes.
     pub fn keeps_its_record(&self) -> bool {
         self.record.as_ref().is_some_and(|record| !record.read_only)

@@ -62,6 +62,8 @@ fn a_key_that_cannot_work_in_its_entry_is_refused() {
         ("path: spec.a, unless: self, updatePolicy: Immutable".to_owned(), "unless", 1, "unknown variable `self`"),
         ("path: spec.a, rewrite: oldSelf".to_owned(), "rewrite", 1, "unknown variable `oldSelf`"),
         ("path: spec.a, rewrite: self, value: 1, updatePolicy: Derived".to_owned(), "rewrite", 0, "`Derived`"),
+        ("path: metadata.name, rewrite: self".to_owned(), "rewrite", 0, "another object"),
+        ("path: 'spec.a[name=x].name', value: z, addItem: true".to_owned(), "addItem", 0, "names the item"),
         ("path: metadata, rewrite: self".to_owned(), "rewrite", 0, "finalizers"),
         ("path: 'spec.a[name=*].b', value: 1, addItem: true".to_owned(), "addItem", 0, "names the item"),
         ("path: 'spec.a[name=x].b[*]', value: 1, addItem: true".to_owned(), "addItem", 0, "no wildcard after it"),

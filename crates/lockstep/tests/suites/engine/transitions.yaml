@@ -157,3 +157,12 @@ cases:
       violations: [{message: m cannot replace s}, {message: 'no a\nb'}, {message: fails}, {message: blank}, {message: "the rule `false`"}]
   - delete: true
     expect: {allowed: false, violations: [{reason: Protected, message: size s is kept}]}
+
+- name: an updateOnly rule does not judge an item that has only moved
+  contract: {spec: {fields: [{name: ref, path: "spec.refs[*]", validations: [{rule: "self != 'gone'", updateOnly: true}]}]}}
+  steps:
+  - stored: {spec: {refs: [a, gone]}}
+    update: {spec: {refs: [gone]}}
+    expect: {allowed: true}
+  - update: {spec: {refs: [gone, gone]}}
+    expect: {allowed: false}

@@ -175,3 +175,22 @@ cases:
   - stored: {spec: {env: []}}
     update: {spec: {env: *east}}
     expect: {allowed: false, violations: [{reason: Immutable, message: cannot be added}]}
+
+- name: an added item is put back with the defaults that other entries gave it
+  contract:
+    spec:
+      fields:
+      - {name: pull, path: "spec.pods[name=*].pull", value: Always, updatePolicy: Immutable}
+      - {name: proxy, path: "spec.pods[name=proxy].image", value: envoy, addItem: true}
+  steps:
+  - create: &manifest {spec: {pods: [{name: app}]}}
+    expect: &filled {allowed: true, patch: {spec: {pods: [{name: app, pull: Always}, {name: proxy, image: envoy, pull: Always}]}}}
+  - update: *manifest
+    expect: *filled
+
+- name: a default from an outside input is put back as stored, whoever applies the manifest again
+  contract: {spec: {fields: [{name: by, path: "spec.notes[name=*].by", valueExpression: request.userInfo.username, defaultOnUpdate: true}]}}
+  stored: {spec: {notes: [{name: a, by: ann}]}}
+  request: {user: bob}
+  update: {spec: {notes: [{name: a}, {name: b}]}}
+  expect: {allowed: true, patch: {spec: {notes: [{name: a, by: ann}, {name: b, by: bob}]}}}
