@@ -67,7 +67,11 @@ pub(super) fn compile(
     let (path, source) = (path?, computed.map(Source::Computed).or(literal.map(Source::Literal)));
     let restoring = match field.written_on_removal() {
         Some(OnRemoval::Restore) => Restoring::Always,
-        None if source.is_some() && (path.has_wildcard() || is_empty_absent(&path, all, &names)) => Restoring::InLists,
+        None if source.is_some()
+            && (path.has_wildcard() || rewrite.is_some() || is_empty_absent(&path, all, &names)) =>
+        {
+            Restoring::InLists
+        }
         _ => Restoring::Never,
     };
     let with_reads = |check: Check| Check { reads: reading::of_expression(&check.rule, &path).collect(), ..check };

@@ -89,7 +89,7 @@ fn on_update(stored: &Stored<'_>, sent: &Value, reads: &Projection, off_limits: 
         } else {
             (Cow::Borrowed(sent), Vec::new())
         };
-    let restored = restore(stored, &respelled, off_limits);
+    let restored = restore(stored, &respelled, sent, off_limits);
     let mut warned = warnings(rules, &restored.unusual, |write| {
         Some(format!("the stored {} was put back, though this update removed it", show(Some(&write.value))))
     });

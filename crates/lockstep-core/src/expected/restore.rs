@@ -33,7 +33,13 @@ pub(super) struct Restored<'a> {
     pub unusual: Vec<Write>,
 }
 
-pub(super) fn restore<'a>(stored: &Stored<'_>, sent: &'a Value, off_limits: Option<&[Location]>) -> Restored<'a> {
+/// `sent` is the update after its rewrites, and `unrewritten` before them.
+pub(super) fn restore<'a>(
+    stored: &Stored<'_>,
+    sent: &'a Value,
+    unrewritten: &Value,
+    off_limits: Option<&[Location]>,
+) -> Restored<'a> {
     let rules = stored.view.rules;
     let mut restored = Restored { object: Cow::Borrowed(sent), writes: Vec::new(), unusual: Vec::new() };
     if rules.entries.iter().all(|entry| entry.restoring == Restoring::Never) {
@@ -59,14 +65,26 @@ pub(super) fn restore<'a>(stored: &Stored<'_>, sent: &'a Value, off_limits: Opti
             }
         });
         let is_missed = |at: &Location| kinds::is_frozen_by_the_server(sent, at) || refused.include(at);
-        let mut dropped = dropped_values(stored, &restored.object, &is_default, &is_missed);
+        let mut dropped = dropped_values(stored, [&restored.object, unrewritten], &is_default, &is_missed);
         dropped.extend(dropped_items(stored, &restored.object, &|| &**as_created, &is_default, &is_missed));
         dropped.retain(|write| off_limits.is_none_or(|parts| !write.touches(parts)));
-        let writes = if dropped.is_empty() {
-            dropped
-        } else {
-            harmless(stored, &restored.object, off_limits, &as_sent, dropped)
-        };
+        if dropped.is_empty() {
+            break;
+        }
+        let mut writes = harmless(stored, &restored.object, off_limits, &as_sent, dropped.clone());
+        if writes.is_empty() && stored.evaluation.affords(sent) {
+            // With an item's key back, the defaults under that key are missing, so they must return together.
+            let ahead = patch::written(&restored.object, &dropped);
+            let mut next = dropped_values(stored, [&ahead, unrewritten], &is_default, &|_| false);
+            next.retain(|write| off_limits.is_none_or(|parts| !write.touches(parts)));
+            if !next.is_empty() {
+                let together = [dropped, next].concat();
+                writes = harmless(stored, &restored.object, off_limits, &as_sent, together.clone());
+                if writes.len() < together.len() {
+                    break;
+                }
+            }
+        }
         if writes.is_empty() {
             break;
         }
@@ -96,7 +114,7 @@ fn as_shown(write: &Write) -> Write {
 /// The stored values that an update drops and an entry wants back, as they were written.
 fn dropped_values(
     stored: &Stored<'_>,
-    new: &Value,
+    [new, unrewritten]: [&Value; 2],
     is_default: &dyn Fn(&Write) -> bool,
     is_missed: &dyn Fn(&Location) -> bool,
 ) -> Vec<Write> {
@@ -120,7 +138,8 @@ fn dropped_values(
                 return;
             };
             let is_in_a_list = location.0.iter().any(|segment| matches!(segment, Segment::Index(_)));
-            let is_sent_empty = location.get(new).is_some();
+            let is_sent_empty =
+                location.get(new).is_some() || (entry.rewrite.is_some() && location.get(unrewritten).is_some());
             let write = Write { entry: index, location, value: value.clone() };
             let is_asked_for = || match entry.restoring {
                 Restoring::Always => was.applies(from) == Ok(true),

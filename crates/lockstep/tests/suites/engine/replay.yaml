@@ -163,3 +163,20 @@ cases:
   stored: {spec: {staff: [{id: day, role: manager}]}}
   update: {spec: {staff: [{id: day}]}}
   expect: {allowed: true, patch: {spec: {staff: [{id: day, role: clerk}]}}}
+
+- name: a default in place of a value that a rewrite removed comes back
+  contract: {spec: {fields: [{name: lane, path: spec.lane, rewrite: "self == 'auto' ? null : self", value: fast, updatePolicy: Immutable}]}}
+  steps:
+  - {create: {spec: {lane: auto}}, expect: &fast {allowed: true, patch: {spec: {lane: fast}}}}
+  - {update: {spec: {lane: auto}}, expect: *fast}
+
+- name: a defaulted key comes back with the defaults under it
+  contract:
+    spec:
+      fields:
+      - {name: protocol, path: "spec.doors[*].protocol", value: TCP}
+      - {name: target, path: "spec.doors[port=*,protocol=*].target", valueExpression: key.port, updatePolicy: Immutable}
+  steps:
+  - create: &port {spec: {doors: [{port: 80}]}}
+    expect: &whole {allowed: true, patch: {spec: {doors: [{port: 80, protocol: TCP, target: 80}]}}}
+  - {update: *port, expect: *whole}
