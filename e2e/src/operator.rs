@@ -86,6 +86,7 @@ impl OperatorBuilder<'_> {
             let name = format!("lockstep-{index}");
             let mut command = Command::new(&binary);
             command.env("KUBECONFIG", &self.kubeconfig).env("POD_NAME", &name).env_remove("POD_NAMESPACE");
+            command.envs(image_environment());
             command.arg("run").arg(format!("--webhook-url=https://{front}"));
             command.arg(format!("--listen={}", endpoint.webhook)).arg(format!("--admin-listen={}", endpoint.admin));
             command.args(&self.args);
@@ -205,4 +206,10 @@ impl Replica {
         let admin = self.endpoint.admin;
         self.process()?.wait_until("the operator to be ready", || http_get(admin, "/readyz").map(drop))
     }
+}
+
+/// The variables that the `Dockerfile` sets, so that memory is measured as it is in a pod.
+fn image_environment() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let lines = include_str!("../../Dockerfile").lines().filter_map(|line| line.strip_prefix("ENV "));
+    lines.flat_map(str::split_whitespace).filter_map(|pair| pair.split_once('='))
 }

@@ -79,7 +79,7 @@ fn prometheus_returns_the_rejections_that_the_test_caused() -> Result<()> {
         ],
     )?;
 
-    // The shipped rules, on the real series: a contract whose target is missing starts an alert, and nothing else does.
+    // The shipped rules, on the real series: a missing target keeps the last generation in force, and starts two alerts.
     cluster
         .kubectl
         .patch(
@@ -87,8 +87,9 @@ fn prometheus_returns_the_rejections_that_the_test_caused() -> Result<()> {
             json!({"spec": {"targets": [{"apiVersion": "example.com/v1", "kind": "Missing"}]}}),
         )
         .ok()?;
-    let alerts = r#"count by (alertname) (ALERTS{contract=~"scraped|",alertname!="LockstepRejectionSpike"})"#;
-    prometheus.wait_for(alerts, &[(json!({"alertname": "LockstepContractNotReady"}), "1")])?;
+    let alerts = |names: &str| format!(r#"count(ALERTS{{contract=~"scraped|",alertname{names}}})"#);
+    prometheus.wait_for(&alerts(r#"=~"LockstepContract(NotReady|Degraded)""#), &[(json!({}), "2")])?;
+    prometheus.wait_for(&alerts(r#"!="LockstepRejectionSpike""#), &[(json!({}), "2")])?;
 
     cluster.kubectl.run("delete fieldcontract scraped").ok()?;
     prometheus.wait_for(r#"{job="lockstep",contract="scraped"}"#, &[])
