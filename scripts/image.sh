@@ -5,10 +5,11 @@
 #   IMAGE          the name to give it (default lockstep:dev)
 #   ENGINE         docker or buildah (default: docker if its daemon answers)
 #   BUILDER_IMAGE  replaces the Dockerfile's Rust image
+#   MAX_BYTES      the most that the image may take (default 30 MB)
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-readonly MAX_BYTES=30000000
+readonly MAX_BYTES=${MAX_BYTES:-30000000}
 image=${IMAGE:-lockstep:dev}
 build=(--tag "$image" ${BUILDER_IMAGE:+--build-arg "BUILDER_IMAGE=$BUILDER_IMAGE"} "$@" .)
 

@@ -28,7 +28,8 @@ save() { buildah push --quiet "$1" "docker-archive:$NODE_CACHE/images/$2.tar:$1"
 # The builder image is Debian's C toolchain, with this machine's Rust toolchain and the vendored crates mounted into it.
 build_from_dockerfile() {
   build builder "$BUILDER" "$NODE_CACHE/builder" --build-arg "RUST_VERSION=$(rustc --version)"
-  ENGINE=buildah IMAGE=$OPERATOR BUILDER_IMAGE=$BUILDER "$REPOSITORY/scripts/image.sh" --pull-never \
+  # This builder does not optimize, which doubles the size.
+  MAX_BYTES=70000000 ENGINE=buildah IMAGE=$OPERATOR BUILDER_IMAGE=$BUILDER "$REPOSITORY/scripts/image.sh" --pull-never \
     --volume "$(rustc --print sysroot):/opt/rust:ro" --volume "$NODE_CACHE/vendor:/opt/vendor:ro"
 }
 
